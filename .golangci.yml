@@ -24,7 +24,7 @@ linters:
           allow: [$gostd]
         foundations:
           files:
-            - "**/internal/{db,definition,digest,discovery,local,mpack,operation,pack,render,secret,software,suggest,topology,wire,yamlfile}/**"
+            - "**/internal/{capability,db,definition,digest,discovery,local,mpack,operation,pack,render,secret,software,suggest,topology,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/internal/agent, desc: a foundation must not import a domain}
@@ -34,8 +34,8 @@ linters:
             - {pkg: howdah.dev/howdah/internal/store, desc: a foundation must not import a domain}
         below-the-front-ends:
           files:
-            - "**/internal/{agent,auth,authoring,cluster,fleet,store}/**"
-            - "**/internal/{db,definition,digest,discovery,local,mpack,operation,pack,render,secret,software,suggest,topology,wire,yamlfile}/**"
+            - "**/internal/{agent,alert,auth,authoring,cluster,fleet,store}/**"
+            - "**/internal/{capability,db,definition,digest,discovery,local,mpack,operation,pack,render,secret,software,suggest,topology,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/client, desc: only front ends speak the API's types}

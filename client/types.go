@@ -98,6 +98,9 @@ type Instance struct {
 	Rack             string    `json:"rack"`
 	State            string    `json:"state" doc:"healthy, starting, unhealthy, crashed, stopped, missing or unknown."`
 	Detail           string    `json:"detail,omitempty"`
+	Role             string    `json:"role,omitempty" doc:"What it says that it is, such as active or follower."`
+	Leader           bool      `json:"leader,omitempty" doc:"Its role leads."`
+	Maintenance      bool      `json:"maintenance,omitempty" doc:"Its host is in maintenance."`
 	Stale            bool      `json:"stale" doc:"It does not run as the newest version says."`
 	Pending          string    `json:"pending,omitempty" doc:"What an apply would do to it: add, update, reload, restart or remove."`
 	Drifted          []string  `json:"drifted,omitempty" doc:"Its files that were changed or deleted on the host."`

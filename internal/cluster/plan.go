@@ -29,11 +29,15 @@ type PlanRequest struct {
 	Note, Place string
 	// Overwrite lists patterns for the hosts whose drift the plan overwrites.
 	Overwrite []string
+	// AllowUnavailable goes ahead although some data, or a quorum, is unavailable during a restart.
+	AllowUnavailable bool
 }
 
 // Plan says what applying a cluster file would do.
 type Plan struct {
 	ID, Cluster string
+	// Kind and Title are those of the operation that applies it.
+	Kind, Title string
 	ExpiresAt   time.Time
 	// Snapshot is that of the store from which it was rendered.
 	Snapshot string
@@ -45,6 +49,8 @@ type Plan struct {
 	Reversals []Reversal
 	Moves     []Move
 	Changes   []Change
+	Turns     []Turn
+	Upgrades  []UpgradeChange
 	Claims    []ClaimChange
 	Drift     []Drift
 	// Confirmations must each be named to apply the plan.

@@ -46,6 +46,8 @@ type state struct {
 	// FormerReads is what its services and claims named before, until an apply has run to its end.
 	// One that fails can leave them as they were.
 	FormerReads map[string][]string `json:"former_reads,omitempty"`
+	// Maintenance holds the hosts that are in maintenance.
+	Maintenance map[string]bool `json:"maintenance,omitempty"`
 	// Facts is the digest of what its hosts said about themselves.
 	Facts string `json:"facts"`
 	// SettledVersion is the last whose apply ran to its end.
@@ -67,6 +69,8 @@ type serviceState struct {
 	Uses  []string `json:"uses,omitempty"`
 	// After lists, for each component, the layout.Key of those that start before it.
 	After map[string][]string `json:"after,omitempty"`
+	// Rules holds, by component, what its pack says about changing it.
+	Rules map[string]rules `json:"rules,omitempty"`
 	// Stopped keeps the service down through applies, until it is started.
 	Stopped bool          `json:"stopped,omitempty"`
 	Record  render.Record `json:"record"`
@@ -80,6 +84,8 @@ type serviceState struct {
 // placed sums up an instance. The whole of it is the blob with its Digest.
 type placed struct {
 	render.Ref
+	ID            int           `json:"id,omitempty"`
+	Address       string        `json:"address,omitempty"`
 	Digest        string        `json:"digest"`
 	RestartDigest string        `json:"restart_digest"`
 	ReloadDigest  string        `json:"reload_digest"`

@@ -35,8 +35,11 @@ type Status struct {
 	// Additions names the instances that only the saved version has.
 	Additions []string
 	// Notice is set when the saved version cannot be laid out.
-	Notice   string
-	Services []ServiceStatus
+	Notice string
+	// Maintenance lists the hosts that are in maintenance.
+	Maintenance []string
+	Leftovers   []Leftover
+	Services    []ServiceStatus
 }
 
 // ServiceStatus is the condition of a service.
@@ -50,6 +53,7 @@ type ServiceStatus struct {
 	InstalledVersions []string
 	// Notice is set when another definition is in effect, or none.
 	Notice    string
+	Upgrade   *UpgradeStatus
 	Instances []InstanceStatus
 }
 
@@ -57,6 +61,9 @@ type ServiceStatus struct {
 type InstanceStatus struct {
 	Component, Host, Rack string
 	State, Detail         string
+	// Role is what it says that it is, and Leader whether that role leads.
+	Role                string
+	Leader, Maintenance bool
 	// Stale means that it does not run as the newest version says, and Pending is what an apply would do about it.
 	Stale   bool
 	Pending string

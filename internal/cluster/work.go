@@ -26,6 +26,9 @@ const (
 	Start   Action = "start"   // start a process that is not running
 	Await   Action = "await"   // change nothing, and wait until it is healthy
 	Remove  Action = "remove"  // stop and forget it, and leave its data on disk
+	Drain   Action = "drain"   // have the service do without it, and then remove it
+	Stop    Action = "stop"    // stop its process
+	Purge   Action = "purge"   // delete the data that it left behind
 	nothing Action = ""
 )
 

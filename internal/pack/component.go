@@ -8,6 +8,11 @@ type Component struct {
 	Count Count `yaml:"count,omitempty"`
 	// After lists what must be healthy before it starts: other components, or keys of uses.
 	After []string `yaml:"after,omitempty"`
+	// Beside names a component with each of whose instances it runs, on the same host. It starts
+	// and restarts right after that instance, and cannot be placed by itself.
+	Beside string `yaml:"beside,omitempty"`
+	// SeveralUse lists the optional uses that it needs once it has more than one instance.
+	SeveralUse []string `yaml:"several_use,omitempty"`
 	// Ports lists the TCP ports that it listens on, by name.
 	Ports map[string]Port `yaml:"ports,omitempty"`
 	// LowPorts lets its process, checker and commands bind ports below 1024, where the agent is root.
@@ -37,6 +42,19 @@ type Component struct {
 	Health []Probe `yaml:"health,omitempty"`
 	// Setup lists what to do each time it has started or been given new files.
 	Setup []Action `yaml:"setup,omitempty"`
+	// Role lets followers restart before their leader.
+	Role *Role `yaml:"role,omitempty"`
+	// RollByRack restarts its instances a rack at a time, where they would go one by one.
+	RollByRack bool `yaml:"roll_by_rack,omitempty"`
+	// Hooks are by name: prepare, join, convert, handover, may_stop, may_leave, leave, rest, ready,
+	// begin_upgrade or finalize_upgrade.
+	Hooks map[string]Hook `yaml:"hooks,omitempty"`
+	// UpgradeArgs are added to the process's arguments from the start of an upgrade until it is finalised.
+	UpgradeArgs []string `yaml:"upgrade_args,omitempty"`
+	// AfterGrowth names a command that is worth running once it has more instances.
+	AfterGrowth string `yaml:"after_growth,omitempty"`
+	// Alerts are by name.
+	Alerts map[string]Alert `yaml:"alerts,omitempty"`
 }
 
 // Count says how many instances a component has.
@@ -49,6 +67,10 @@ type Count struct {
 	Default []int `yaml:"default,omitempty"`
 	// Fixed forbids adding, moving or removing single instances once they hold data.
 	Fixed bool `yaml:"fixed,omitempty"`
+	// Quorum says that it works only while most of its instances do.
+	Quorum bool `yaml:"quorum,omitempty"`
+	// WithSeveral names a component. Unless that has more than one instance, this one has none.
+	WithSeveral string `yaml:"with_several,omitempty"`
 }
 
 // Port is a listening port whose number is a config property.
@@ -57,6 +79,8 @@ type Port struct {
 	Setting string `yaml:"setting"`
 	// Web marks the port of a page that people can open.
 	Web bool `yaml:"web,omitempty"`
+	// Metrics is the path at which the port serves Prometheus's format.
+	Metrics string `yaml:"metrics,omitempty"`
 	// Internal keeps a port between peers on the host's internal address, whatever the listener class.
 	Internal bool `yaml:"internal,omitempty"`
 	// AllAddresses says that the program has no way to bind only one address.
@@ -77,6 +101,10 @@ type Init struct {
 	Verb string `yaml:"verb"`
 	// Run is the command.
 	Run Run `yaml:"run"`
+	// Join takes the place of Run in an instance whose peers already hold the data.
+	Join *Run `yaml:"join,omitempty"`
+	// Once has only one instance of a new service do Run. The others do Join once that one is healthy.
+	Once bool `yaml:"once,omitempty"`
 	// Evidence lists glob patterns that all match in a data directory once it is done.
 	Evidence []string `yaml:"evidence"`
 }

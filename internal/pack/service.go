@@ -121,12 +121,18 @@ type Java struct {
 type Use struct {
 	// Optional means that the record is used only if the cluster file names one.
 	Optional bool `yaml:"optional,omitempty"`
+	// Auto also takes an optional record if the cluster has one of the use's own name.
+	Auto bool `yaml:"auto,omitempty"`
+	// Claim asks for a private part of the provider, such as a znode, whose record it then reads.
+	Claim string `yaml:"claim,omitempty"`
 }
 
 // Settings is a group of keys whose values follow from the cluster's shape.
 type Settings struct {
 	// Values holds a template for each key. The key is a template too.
 	Values map[string]string `yaml:"values"`
+	// When is a template. The group is left out unless it gives "true".
+	When string `yaml:"when,omitempty"`
 	// Each names a component. The group is then filled in once for each of its instances.
 	Each string `yaml:"each,omitempty"`
 	// Final marks the keys so that a Hadoop job cannot override them.
@@ -152,6 +158,8 @@ type File struct {
 	Config string `yaml:"config,omitempty"`
 	// Settings adds these groups of settings.
 	Settings []string `yaml:"settings,omitempty"`
+	// Include has an xml file read others of the component's files, which can be activated in another way.
+	Include []string `yaml:"include,omitempty"`
 	// Text is a template for the whole content.
 	Text string `yaml:"text,omitempty"`
 	// Template is the path of a template in the pack.
@@ -188,6 +196,8 @@ type Check struct {
 type Command struct {
 	// On names the component in whose environment it runs.
 	On string `yaml:"on"`
+	// Anywhere means that it does the same in each instance, so no host need be named.
+	Anywhere bool `yaml:"anywhere,omitempty"`
 	// Title says what it does, as in "back up every database".
 	Title string `yaml:"title"`
 	// Parameters are given to Run as HOWDAH_ARG_NAME in its environment, with the name in upper case.

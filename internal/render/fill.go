@@ -48,6 +48,7 @@ func (c *Context) instance() (Instance, error) {
 		Reload:   f.optionalCommand(component.Reload),
 		Validate: f.optionalCommand(component.Validate),
 		LowPorts: component.LowPorts,
+		Role:     f.role(component.Role), Hooks: f.hooks(), Maintenance: c.Maintenance,
 		Process: Process{
 			Command:      process.Command,
 			StartSeconds: process.TimeoutSeconds,
@@ -55,11 +56,14 @@ func (c *Context) instance() (Instance, error) {
 			StopSeconds:  cmp.Or(component.StopSeconds, defaultStopSeconds),
 		},
 	}
+	if c.r.Upgrading {
+		instance.Process.Extra = f.texts(component.UpgradeArgs)
+	}
 	if observe := service.Software.Observe; observe != nil {
 		instance.Observe = f.observation(observe)
 	}
 	if init := component.Init; init != nil {
-		instance.Init = &Init{Verb: init.Verb, Run: f.command(init.Run), Evidence: init.Evidence}
+		instance.Init = &Init{Verb: init.Verb, Run: f.command(init.Run), Join: f.optionalCommand(init.Join), Evidence: init.Evidence}
 	}
 	for _, file := range files {
 		instance.RestartForPorts = instance.RestartForPorts || file.Content != ""
@@ -70,7 +74,7 @@ func (c *Context) instance() (Instance, error) {
 		})
 	}
 	for _, action := range component.Setup {
-		instance.Setup = append(instance.Setup, Action{Capability: action.Capability, With: f.textMap(action.With), Run: f.optionalCommand(action.Run)})
+		instance.Setup = append(instance.Setup, f.action(action))
 	}
 	return instance, f.err
 }

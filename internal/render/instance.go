@@ -49,6 +49,12 @@ type Instance struct {
 	Health []Probe `json:"health,omitempty"`
 	// Setup runs once the instance is healthy. Each action can be repeated safely.
 	Setup []Action `json:"setup,omitempty"`
+	// Role, if set, tells whether it leads.
+	Role *Role `json:"role,omitempty"`
+	// Hooks holds those that run in it, by HookKey.
+	Hooks map[string]Action `json:"hooks,omitempty"`
+	// Maintenance means that nothing but a task starts its process.
+	Maintenance bool `json:"maintenance,omitempty"`
 	// Observe finds out which version of the software a process was started from.
 	Observe *Observation `json:"observe,omitempty"`
 	// Secrets lists the IDs of the secret values whose tokens stand in it, in its files, or in
@@ -148,6 +154,8 @@ func (p Port) Address() string { return net.JoinHostPort(p.IP, strconv.Itoa(p.Nu
 // Process is the long-running program of an instance. It stays in the foreground.
 type Process struct {
 	Command []string `json:"command"`
+	// Extra follows Command at a start. A change to it makes no process stale.
+	Extra []string `json:"extra,omitempty"`
 	// StartSeconds is how long it may take to become healthy.
 	StartSeconds int `json:"start_seconds"`
 	// StopSignal asks it to end: TERM, INT or QUIT. It is TERM if empty.
@@ -167,6 +175,8 @@ type Init struct {
 	// Verb is what the pack calls it, such as "format".
 	Verb string  `json:"verb"`
 	Run  Command `json:"run"`
+	// Join takes the place of Run where peers already hold the data.
+	Join *Command `json:"join,omitempty"`
 	// Evidence lists glob patterns. A data directory in which each one matches is
 	// initialised, and Run must never touch it.
 	Evidence []string `json:"evidence"`

@@ -36,7 +36,11 @@ type Input struct {
 	Config  Config
 	// Members lists each component's instances, in the order of their IDs.
 	Members map[string][]Member
-	Racks   topology.Table
+	// Former lists, for each component that has a leave hook, the hosts that have left it.
+	Former map[string][]Former
+	// Upgrading lasts from the start of an upgrade until it is finalised or taken back.
+	Upgrading bool
+	Racks     topology.Table
 	// Records holds the records that the service uses, by the keys of its Uses.
 	Records map[string]Record
 	// Front, if set, takes the place of every instance's address in the record.
@@ -62,6 +66,8 @@ type Member struct {
 	Data     []DataDir
 	Software Software
 	JavaHome string
+	// Maintenance means that an operator is at work on its host.
+	Maintenance bool
 	// Overrides take precedence over the service's Config.
 	Overrides Config
 }
@@ -107,6 +113,7 @@ type Check struct {
 type ServiceCommand struct {
 	Title      string                    `json:"title"`
 	Component  string                    `json:"component"`
+	Anywhere   bool                      `json:"anywhere,omitempty"`
 	Parameters map[string]pack.Parameter `json:"parameters,omitempty"`
 	Confirm    string                    `json:"confirm,omitempty"`
 	// Runs holds the command line for each host of the component.
@@ -228,7 +235,7 @@ func (r *renderer) check() error {
 func (r *renderer) command(name string) error {
 	declared := r.Service.Commands[name]
 	command := ServiceCommand{
-		Title: declared.Title, Component: declared.On, Parameters: declared.Parameters, Confirm: declared.Confirm, Runs: map[string]Command{},
+		Title: declared.Title, Component: declared.On, Anywhere: declared.Anywhere, Parameters: declared.Parameters, Confirm: declared.Confirm, Runs: map[string]Command{},
 	}
 	for _, peer := range r.peers[declared.On] {
 		f := filler{Context: peer}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/secret"
 )
@@ -36,7 +37,10 @@ type Task struct {
 	// Start leaves a configured instance running with its current files, and healthy.
 	// It starts, restarts, reloads or only waits, as needed, and then runs Setup. If that
 	// fails for an instance that ran well on its previous files, those are restored, and the task fails.
-	Start *render.Ref `json:"start,omitempty"`
+	Start   *render.Ref `json:"start,omitempty"`
+	Restart *Restart    `json:"restart,omitempty"`
+	Hook    *Hook       `json:"hook,omitempty"`
+	Purge   *Purge      `json:"purge,omitempty"`
 	// Stop ends the process and keeps it down, across reboots too.
 	Stop *render.Ref `json:"stop,omitempty"`
 	// Remove stops an instance and forgets it. Its data and logs stay.
@@ -127,6 +131,10 @@ type Archive struct {
 type Initialise struct {
 	render.Ref
 	WasInitialised bool `json:"was_initialised,omitempty"`
+	// Join runs Init.Join, and not Init.Run.
+	Join bool `json:"join,omitempty"`
+	// Peers lists the IDs of the instances that hold the data. Join gets them as HOWDAH_PEERS.
+	Peers []int `json:"peers,omitempty"`
 	// Confirmed records the operator's named consent to start afresh. Whatever the
 	// directories hold is then renamed aside, never deleted.
 	Confirmed bool `json:"confirmed,omitempty"`
@@ -166,12 +174,13 @@ type Result struct {
 	// Failure is nil on success.
 	Failure *Failure `json:"failure,omitempty"`
 	// Note says in a few words what was done, such as "restarted" or "already formatted".
-	Note     string        `json:"note,omitempty"`
-	Facts    *Facts        `json:"facts,omitempty"`
-	Findings []Finding     `json:"findings,omitempty"`
-	Drift    []DriftedFile `json:"drift,omitempty"`
-	Output   string        `json:"output,omitempty"`
-	Offset   int64         `json:"offset,omitempty"`
+	Note     string             `json:"note,omitempty"`
+	Facts    *Facts             `json:"facts,omitempty"`
+	Findings []Finding          `json:"findings,omitempty"`
+	Drift    []DriftedFile      `json:"drift,omitempty"`
+	Answer   *capability.Answer `json:"answer,omitempty"`
+	Output   string             `json:"output,omitempty"`
+	Offset   int64              `json:"offset,omitempty"`
 }
 
 // Values of Failure.Code.

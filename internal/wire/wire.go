@@ -138,6 +138,9 @@ type InstanceStatus struct {
 	State State `json:"state"`
 	// Detail explains any state but Healthy and Stopped.
 	Detail string `json:"detail,omitempty"`
+	// Role is what a running process last said that it is, and Leader whether that role leads.
+	Role   string `json:"role,omitempty"`
+	Leader bool   `json:"leader,omitempty"`
 	// Configured is the Digest of the instance whose files are all in place.
 	Configured string `json:"configured"`
 	// Started is the RestartDigest under which the running process was started.

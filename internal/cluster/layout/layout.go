@@ -33,6 +33,8 @@ type Choices struct {
 	// IDs holds, by Key, every host that has ever run the component. A host's ID is
 	// its position from 1, so no ID is reused and a returning host finds its data valid.
 	IDs map[string][]string `json:"ids"`
+	// Addresses holds, by Key, the last address of every host that has run a component with a leave hook.
+	Addresses map[string]map[string]string `json:"addresses,omitempty"`
 	// Claims are by name.
 	Claims map[string]Claim `json:"claims,omitempty"`
 }
@@ -52,6 +54,12 @@ type World struct {
 	Occupied bool
 	// Initialised tells, by Key, whether a component holds data.
 	Initialised map[string]bool
+	// Alone holds, by Key, the components with a convert hook that have never run with a peer.
+	Alone map[string]bool
+	// Maintenance holds the hosts that are in maintenance.
+	Maintenance map[string]bool
+	// Upgrading reports whether a service that is given this software is in an upgrade. It may be nil.
+	Upgrading func(service string, software render.Software) bool
 	// Others are the instances of other clusters, whose ports are taken.
 	Others []render.Instance
 	// Secrets gives the ID of each value that the cluster has, by the secret's name.

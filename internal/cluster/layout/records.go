@@ -31,6 +31,8 @@ type Claim struct {
 	// Type is what the cluster file calls it, and Provider the full name of a record.
 	Type     string `json:"type"`
 	Provider string `json:"provider"`
+	// Owner is the service whose pack asked for it. It is empty for a claim of the cluster file.
+	Owner string `json:"owner,omitempty"`
 }
 
 // ReleasedClaim has left the cluster file, and is remembered until it has been deleted.
