@@ -115,6 +115,8 @@ type Run struct {
 	Command []string `yaml:"command,omitempty"`
 	// Class is a Java main class, started as the service's java section says.
 	Class string `yaml:"class,omitempty"`
+	// Launcher lists templates for a program that gets the JVM's command line after its own arguments, and execs it.
+	Launcher []string `yaml:"launcher,omitempty"`
 	// HeapMB is a template for the JVM's largest heap.
 	HeapMB string `yaml:"heap_mb,omitempty"`
 	// Options is a template for more arguments of the JVM, split as a shell would split them.

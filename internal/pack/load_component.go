@@ -93,7 +93,10 @@ func (v validator) run(at yamlfile.Place, run Run) {
 		at.At("class").Errorf("a class needs the service's java section")
 	case run.Class == "" && (len(run.Args) > 0 || given(run.HeapMB, run.Options) > 0):
 		at.Errorf("args, heap_mb and options go with a class, not with a command")
+	case run.Class == "" && len(run.Launcher) > 0:
+		at.At("launcher").Errorf("a launcher goes with a class, not with a command")
 	}
+	v.templateList(at.At("launcher"), run.Launcher)
 	v.templateList(at.At("command"), run.Command)
 	v.templateList(at.At("args"), run.Args)
 	v.templateMap(at, map[string]string{"heap_mb": run.HeapMB, "options": run.Options})

@@ -117,7 +117,7 @@ func (f *filler) words(template string) []string {
 func (f *filler) command(run pack.Run) Command {
 	command := Command{Command: f.texts(run.Command), TimeoutSeconds: cmp.Or(run.TimeoutSeconds, defaultTimeoutSeconds)}
 	if run.Class != "" {
-		command.Command = slices.Concat(f.java(run.HeapMB, run.Options), []string{run.Class}, f.texts(run.Args))
+		command.Command = slices.Concat(f.texts(run.Launcher), f.java(run.HeapMB, run.Options), []string{run.Class}, f.texts(run.Args))
 	}
 	return command
 }

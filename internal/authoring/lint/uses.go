@@ -154,6 +154,7 @@ func (c collector) client(at yamlfile.Place, client *pack.Client) {
 
 func (c collector) run(at yamlfile.Place, run pack.Run) {
 	c.list(at.At("command"), run.Command)
+	c.list(at.At("launcher"), run.Launcher)
 	c.list(at.At("args"), run.Args)
 	c.values(at, map[string]string{"heap_mb": run.HeapMB, "options": run.Options})
 	if run.Class != "" {
