@@ -1,5 +1,5 @@
-// Package zookeeper gives each consumer of a ZooKeeper a path of its own. It knows the
-// ensemble only by its record, so any runtime can use it, for any ensemble.
+// Package zookeeper gives each consumer of a ZooKeeper a path of its own, and changes an
+// ensemble's members. It knows an ensemble only by its addresses, so any runtime can use it.
 package zookeeper
 
 import (

@@ -17,7 +17,9 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"howdah.dev/howdah/internal/digest"
+	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/software"
+	"howdah.dev/howdah/internal/yamlfile"
 	"howdah.dev/howdah/packs"
 )
 
@@ -27,10 +29,21 @@ type ensemble struct {
 	address, home string
 }
 
-func installZooKeeper(t *testing.T) (home string) {
-	locks, err := fs.Glob(packs.BuiltIn(), "shared/software/zookeeper-*.lock")
+func packFile(t *testing.T, name string) []byte {
+	content, err := fs.ReadFile(packs.BuiltIn(), "mpacks/zookeeper/services/ZOOKEEPER/1.0/"+name)
 	check(t, err)
-	lock, err := fs.ReadFile(packs.BuiltIn(), locks[0])
+	return content
+}
+
+func builtInService(t *testing.T) *pack.Service {
+	var service pack.Service
+	yamlfile.Decode(packFile(t, pack.ServiceFile), &service)
+	return &service
+}
+
+func installZooKeeper(t *testing.T) (home string) {
+	offered := builtInService(t).Software
+	lock, err := fs.ReadFile(packs.BuiltIn(), "shared/software/"+offered.Versions[offered.Default].Maven)
 	check(t, err)
 	cache, err := software.NewCache(t.TempDir())
 	check(t, err)

@@ -160,12 +160,12 @@ const publishPackage = `
 func runsZooKeeperFrom(l *lab.Lab, cluster *lab.Cluster, home string) {
 	daemon := cluster.AwaitHealthy()["zookeeper/server@z1"]
 	l.Equal("it runs from "+home, strings.Contains(strings.Join(daemon.Args, " "), home+"/lib/"), true)
-	l.Equal("its mode", zooKeeperMode(l, l.Host("z1").IP), "standalone")
+	l.Equal("its mode", zooKeeperMode(l, l.Host("z1").IP), "leader")
 	l.Howdah("check", cluster.Name).Succeeds()
 	cluster.Plan().Succeeds().Says("No changes")
 }
 
-// zooKeeperMode asks a server whether it leads, follows or stands alone.
+// zooKeeperMode asks a server whether it leads or follows.
 func zooKeeperMode(l *lab.Lab, ip string) string {
 	connection, err := net.Dial("tcp", net.JoinHostPort(ip, "2181"))
 	l.Must(err)

@@ -48,7 +48,7 @@ services:
 	} {
 		laid, err := build(world, file+row.class+"\n")
 		must(t, err)
-		config, warnings := fileOf(t, laid, "server@h1", "zoo.cfg"), strings.Join(laid.Warnings, "\n")
+		config, warnings := fileOf(t, laid, "server@h1", "zoo.cfg")+fileOf(t, laid, "server@h1", "members"), strings.Join(laid.Warnings, "\n")
 		if !strings.Contains(config, "clientPortAddress="+row.bound+"\n") || !strings.Contains(config, "=h2.example:2888:3888") {
 			t.Errorf("%s: clients should reach %s, and peers the internal address:\n%s", row.class, row.bound, config)
 		}

@@ -48,7 +48,7 @@ func TestPlacementThroughAClustersLife(t *testing.T) {
 					}
 				}
 			}
-			config := fileOf(t, laid, "server@"+chosen[0], "zoo.cfg")
+			config := fileOf(t, laid, "server@"+chosen[0], "members")
 			for _, host := range chosen {
 				if ids[host] == 0 {
 					ids[host] = len(ids) + 1
@@ -85,7 +85,6 @@ func TestAFixedComponentThatHoldsDataStays(t *testing.T) {
 	apply(t, &world, soundFile)
 	for _, c := range []struct{ old, replacement, want string }{
 		{"{hosts: [m1]}", "{hosts: [w1]}", "line 13: hdfs/namenode holds its data on m1"},
-		{"count: 1, on: {role: master}", "count: 3", "line 9: zookeeper/server holds its data on m1"},
 		{"{hosts: [m1]}", "{hosts: [m2]}", "line 13: this cluster has no host m2"},
 		{"software: {version: 3.5.0}", "pack: other", `line 11: hdfs comes from the pack "hdfs"`},
 	} {
@@ -105,7 +104,7 @@ func TestIDsOutliveTheirService(t *testing.T) {
 	apply(t, &world, "{name: c, hosts: h1, services: {zookeeper: {}}}")
 	apply(t, &world, "{name: c, hosts: h1, services: {}}")
 	laid := apply(t, &world, "{name: c, hosts: h2, services: {zookeeper: {}}}")
-	if config := fileOf(t, laid, "server@h2", "zoo.cfg"); !strings.Contains(config, "server.2=h2") {
+	if config := fileOf(t, laid, "server@h2", "members"); !strings.Contains(config, "server.2=h2") {
 		t.Errorf("the ID 1 is used again:\n%s", config)
 	}
 }

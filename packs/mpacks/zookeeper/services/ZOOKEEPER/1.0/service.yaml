@@ -9,6 +9,7 @@ software:
   name: zookeeper
   default: 3.9.6
   versions:
+    3.8.6: {maven: zookeeper-3.8.6.lock}
     3.9.6: {maven: zookeeper-3.9.6.lock}
   expect: ["lib/zookeeper-[0-9]*.jar"]
   observe: {file: "lib/zookeeper-[0-9]*.jar", pattern: '^zookeeper-(.+?)(-tests)?\.jar$'}
@@ -25,8 +26,14 @@ config:
       heap_mb: {type: int, min: 32, default: "{{.Host.MemoryMB | percent 4 | clamp 128 4096}}", description: The server's heap}
       java_options: {type: words, description: More arguments for every JVM}
       server_java_options: {type: words, description: More arguments for the server's JVM}
-      quorum_port: {type: port, min: 1, default: 2888, description: Where followers reach the leader}
-      election_port: {type: port, min: 1, default: 3888, description: Where servers elect a leader}
+      quorum_port:
+        type: port
+        min: 1
+        default: 2888
+        description: Where followers reach the leader
+        warn_on_change: &moves_port each server moves after its restart, so add servers in another apply
+      election_port: {type: port, min: 1, default: 3888, description: Where servers elect a leader, warn_on_change: *moves_port}
+      super_password: {type: secret, description: 'That of the digest user "super", who alone can change the members and whom no ACL binds'}
   zoo.cfg:
     open: true
     properties:
@@ -42,8 +49,10 @@ config:
     refuse:
       - match: ["*kerberos*", "*keytab*", "quorum.auth.*", "authprovider.*=*saslauthenticationprovider"]
         reason: Howdah does not support Kerberos yet
-      - match: ["server.*", dynamicconfigfile, reconfigenabled=true]
+      - match: ["server.*", "group.*", "weight.*", dynamicconfigfile, peertype, oraclepath]
         reason: the ensemble's members come from components.server
+      - match: [skipacl, "digestauthenticationprovider.*"]
+        reason: only zookeeper-env/super_password may let a client change the ensemble's members
       - match: [datalogdir]
         reason: the transaction log stays with the snapshots, on the host's first disk
 
@@ -54,13 +63,16 @@ settings:
       dataDir: "{{index .DataPaths 0}}"
       clientPortAddress: "{{.Host.IP}}"
   ensemble:
-    each: server
+    hint: servers could not join and leave safely otherwise
     values:
-      "server.{{.ID}}": '{{.Endpoint "quorum"}}:{{.Port "election"}}'
+      reconfigEnabled: "true"
+      standaloneEnabled: "false"
+      # A server whose database is empty then has no vote until it has copied the leader's.
+      db.autocreate: "false"
 
 components:
   server:
-    count: {min: 1, default: [3, 1], fixed: true}
+    count: {min: 1, default: [3, 1], quorum: true}
     ports:
       client: {setting: zoo.cfg/clientPort}
       quorum: {setting: zookeeper-env/quorum_port, internal: true}
@@ -68,21 +80,70 @@ components:
     data: {}
     files:
       zoo.cfg: {format: properties, config: zoo.cfg, settings: [server, ensemble]}
+      members:
+        text: |-
+          # Written by Howdah. Only a server that is not yet a member reads this, to find those that are.
+          {{range .Peers "server"}}server.{{.ID}}={{.Endpoint "quorum"}}:{{.Port "election"}}
+          {{end}}
+        shared: true
+        activation: none
+      super-password: {text: '{{.Config "zookeeper-env/super_password"}}'}
       logback.xml: {copy: logback.xml}
+      init.sh: {copy: init.sh, activation: none}
+      start.sh: {copy: start.sh}
       check.sh: {template: check.sh.tmpl, executable: true, activation: none}
     init:
       verb: format
+      once: true
       run:
-        command: [sh, -c, 'echo "$1" >"$2/myid" && sync "$2/myid" "$2"', sh, "{{.ID}}", "{{index .DataPaths 0}}"]
+        command:
+          - sh
+          - "{{.Dirs.Conf}}/init.sh"
+          - &data "{{index .DataPaths 0}}"
+          - "{{.ID}}"
+          - &address '{{.Endpoint "quorum"}}:{{.Port "election"}}'
+      join: {command: [sh, "{{.Dirs.Conf}}/init.sh", *data, "{{.ID}}"]}
       evidence: [myid]
     process:
+      launcher: [sh, "{{.Dirs.Conf}}/start.sh", *data, "{{.ID}}", *address, &client '{{.Bind "client"}}']
       class: org.apache.zookeeper.server.quorum.QuorumPeerMain
       heap_mb: '{{.Config "zookeeper-env/heap_mb"}}'
       options: '{{.Config "zookeeper-env/server_java_options"}}'
-      args: ["{{.Dirs.Conf}}/zoo.cfg"]
     health:
       # ZooKeeper answers srvr whatever 4lw.commands.whitelist says.
-      - {name: it serves clients, tcp: '{{.Bind "client"}}', send: srvr, expect: "Mode: "}
+      - {name: it serves clients, tcp: *client, send: srvr, expect: "Mode: (leader|follower)"}
+    role: {tcp: *client, send: srvr, match: 'Mode: (\S+)', leaders: [leader]}
+    hooks:
+      join:
+        title: join the ensemble
+        capability: zookeeper.join
+        with: {server: *client, password: &password '{{.Config "zookeeper-env/super_password"}}', id: "{{.ID}}", address: *address}
+      leave:
+        title: leave the ensemble
+        capability: zookeeper.leave
+        with: {server: *client, password: *password}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a ZooKeeper server does not serve clients
+        hint: Read its log with `howdah logs`. A server also stops serving while most of the others are down.
+      quorum_at_risk:
+        when: quorum_at_risk
+        severity: critical
+        summary: ZooKeeper has lost its quorum, or would with one more server
+        hint: Bring back the servers that are down, or replace their hosts.
+      no_leader:
+        when: no_leader
+        severity: critical
+        summary: ZooKeeper has no leader, and serves nobody
+        hint: Most of its servers must run, and reach each other's quorum and election ports.
+      disk_used:
+        when: disk_used
+        above: "85"
+        severity: warning
+        summary: ZooKeeper's disk is {value}% full
+        hint: Free some space, or lower zoo.cfg/autopurge.snapRetainCount. A server stops when it cannot write its log.
 
 record:
   ZOOKEEPER:
