@@ -31,7 +31,7 @@ func (m *Manager) Apply(ctx context.Context, caller Caller, planID string, confi
 	}
 	held, shared := stored.Wiring.scopes()
 	request := operation.Request{
-		Kind: "apply", Title: "apply " + plan.Cluster, PlanID: planID,
+		Kind: plan.Kind, Title: plan.Title, PlanID: planID,
 		Snapshot: plan.Snapshot, Scopes: held, Uses: append(shared, store.Uses(stored.Basis.Stack, stored.Basis.Touched...)...),
 		Accept: func(ctx context.Context, tx db.Querier) error {
 			if err := requireRevision(ctx, tx, plan.Cluster, stored.Revision); err != nil {

@@ -78,6 +78,11 @@ func (p *planner) planReleases(desired *state) {
 	after[desired.Name] = desired.announced()
 	for _, claim := range released {
 		record, err := after.claimRecord(claim.Claim, p.claimers)
+		// What a pack claimed for itself is of no use without its service.
+		orphaned := claim.Owner != "" && desired.service(claim.Owner) == nil
+		if orphaned && (err != nil || !p.providerServes(desired, claim.Provider)) {
+			continue
+		}
 		if err != nil {
 			p.plan.Confirmations = append(p.plan.Confirmations, Confirmation{
 				Name: fmt.Sprintf("forget:%s/%s", desired.Name, claim.Name),
@@ -90,11 +95,25 @@ func (p *planner) planReleases(desired *state) {
 		desired.Released, desired.Made[claim.ID] = append(desired.Released, claim), p.current.Made[claim.ID]
 		input := claimInput{Cluster: desired.Name, ID: claim.ID, Action: claimer.Delete(record)}
 		p.addClaimWork(desired, ClaimChange{DeleteClaim, claim.Name, claim.Type, claim.Provider, claimer.Place(record)}, input, true)
+		if orphaned {
+			continue
+		}
 		p.plan.Confirmations = append(p.plan.Confirmations, Confirmation{
 			Name:   fmt.Sprintf("delete:%s/%s", desired.Name, claim.Name),
 			Reason: fmt.Sprintf("The %s %s of %s is deleted for good, with all that is stored in it.", claim.Type, claimer.Place(record), claim.Provider),
 		})
 	}
+}
+
+// providerServes is false only for a provider that Howdah runs, and that has no healthy instance.
+func (p *planner) providerServes(desired *state, name string) bool {
+	provider, owner := discovery.ParseName(name, ""), desired
+	if provider.Cluster != desired.Name {
+		owner = p.others[provider.Cluster]
+	}
+	r := roster{hosts: p.fleetByName, observed: observedIn(provider.Cluster, p.fleetByName)}
+	service := owner.service(provider.Record)
+	return service == nil || slices.ContainsFunc(service.Instances, func(instance placed) bool { return r.healthy(instance.Ref) })
 }
 
 // addClaimWork chooses a host of the provider where Howdah runs that, since the server itself
@@ -140,18 +159,31 @@ func (p *planner) addClaimSteps(g *graph, desired *state) {
 		}
 		needs := []string{"published"}
 		if provider := discovery.ParseName(w.Provider, ""); provider.Cluster == desired.Name && desired.service(provider.Record) != nil {
-			needs = append(needs, g.started(*desired.service(provider.Record)))
+			needs = append(needs, "up "+provider.Record)
 		}
 		created := g.add(stepClaim, w.input.ID, title, w.host, w.input, needs...)
 		g.barrier("done", created)
 		for _, service := range desired.Services {
 			if slices.Contains(service.Reads, desired.Name+"/"+w.Name) {
-				for _, component := range components(service) {
+				for _, component := range p.waitingFor(service, p.claimers[w.Kind].Kind()) {
 					g.barrier("may start "+layout.Key(service.Name, component), created)
 				}
 			}
 		}
 	}
+}
+
+// waitingFor returns the components that start after a use or, if the pack names none, all of them.
+func (p *planner) waitingFor(service serviceState, use string) (waiting []string) {
+	for name, component := range p.laidOut(service.Name).Definition.Components {
+		if slices.Contains(component.After, use) {
+			waiting = append(waiting, name)
+		}
+	}
+	if len(waiting) == 0 {
+		return components(service)
+	}
+	return slices.Sorted(slices.Values(waiting))
 }
 
 func (m *Manager) claim(ctx context.Context, a operation.Attempt, input claimInput) (operation.Outcome, error) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"howdah.dev/howdah/internal/db"
@@ -17,7 +18,9 @@ import (
 type CommandInfo struct {
 	Name, Title, Component string
 	Hosts                  []string
-	Parameters             map[string]pack.Parameter
+	// Anywhere means that no host need be named.
+	Anywhere   bool
+	Parameters map[string]pack.Parameter
 	// Confirmation is set if it could cost data.
 	Confirmation *Confirmation
 }
@@ -43,7 +46,7 @@ func (m *Manager) Commands(ctx context.Context, target Target) (infos []CommandI
 }
 
 func describeCommand(target Target, name string, command render.ServiceCommand) CommandInfo {
-	info := CommandInfo{Name: name, Title: command.Title, Component: command.Component, Hosts: sortedKeys(command.Runs), Parameters: command.Parameters}
+	info := CommandInfo{Name: name, Title: command.Title, Component: command.Component, Hosts: sortedKeys(command.Runs), Anywhere: command.Anywhere, Parameters: command.Parameters}
 	if command.Confirm != "" {
 		info.Confirmation = &Confirmation{Name: strings.ToLower(name) + ":" + target.String(), Reason: command.Confirm}
 	}
@@ -62,6 +65,13 @@ func (m *Manager) RunCommand(ctx context.Context, caller Caller, target Target, 
 		return operation.Operation{}, refuse(db.ErrNotFound, "%s has no command %q%s", target, request.Name, suggest.Hint(name, sortedKeys(service.Commands)))
 	}
 	info := describeCommand(target, name, command)
+	if request.Host == "" && command.Anywhere && len(info.Hosts) > 0 {
+		r, err := m.currentRoster(ctx, target)
+		if err != nil {
+			return operation.Operation{}, err
+		}
+		request.Host = info.Hosts[max(0, slices.IndexFunc(info.Hosts, func(host string) bool { return r.dependable(r.ref(command.Component, host)) }))]
+	}
 	host, err := info.chooseHost(strings.ToLower(request.Host))
 	if err != nil {
 		return operation.Operation{}, err

@@ -33,7 +33,7 @@ type Diff struct {
 	Lines []string
 }
 
-func (p *planner) describe(ctx context.Context) error {
+func (p *planner) describe(ctx context.Context, desired *state) error {
 	positions := map[string]int{}
 	differ := differ{db: p.db, known: map[[2]string][]string{}}
 	for _, w := range p.work {
@@ -52,17 +52,17 @@ func (p *planner) describe(ctx context.Context) error {
 		same := &p.plan.Changes[positions[identity]]
 		same.Hosts = append(same.Hosts, w.ref.Host)
 		if w.action == Restart {
-			p.warnOfRestart(w)
+			p.warnOfRestart(desired, w)
 		}
 	}
 	return nil
 }
 
-func (p *planner) warnOfRestart(w *work) {
-	if len(p.layout.Choices.Hosts[keyOf(w.ref)]) == 1 {
+func (p *planner) warnOfRestart(desired *state, w *work) {
+	if len(desired.Choices.Hosts[keyOf(w.ref)]) == 1 {
 		p.warn("%s has one instance, so it is unavailable while it restarts", keyOf(w.ref))
 	}
-	if cost := w.service.Definition.Components[w.ref.Component].RestartCost; cost != "" {
+	if cost := desired.service(w.ref.Service).Rules[w.ref.Component].RestartCost; cost != "" {
 		p.warn("when %s restarts, %s", keyOf(w.ref), cost)
 	}
 }
@@ -77,11 +77,13 @@ func (p *planner) details(w *work) (details []string) {
 	if w.action == Add {
 		host, _ := p.file.Host(w.ref.Host)
 		details = append(details, "rack "+host.Rack+", "+summary(w.want))
-		if paths := dataPaths(w.want); len(paths) > 0 {
+		if paths := pathsOf(w.want.Data); len(paths) > 0 {
 			details = append(details, "data"+in(paths))
 		}
 	}
-	if w.initialise && !w.afresh {
+	if w.join && !w.afresh {
+		details = append(details, "take its data from the others")
+	} else if w.initialise && !w.afresh {
 		details = append(details, w.want.Init.Verb+" its empty data directories")
 	}
 	if w.action == Add && w.finding.Data == wire.DataReady {
@@ -106,13 +108,6 @@ func summary(instance *render.Instance) string {
 		parts = append(parts, "ports "+strings.Join(ports, " "))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func dataPaths(instance *render.Instance) (paths []string) {
-	for _, dir := range instance.Data {
-		paths = append(paths, dir.Path)
-	}
-	return paths
 }
 
 // differ compares each pair of files once, however many hosts have it.

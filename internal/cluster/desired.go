@@ -30,6 +30,7 @@ func (s *scene) desired() *state {
 	for _, service := range s.layout.Services {
 		next.Services = append(next.Services, s.summarise(service))
 	}
+	s.remember(next)
 	next.Leaving, next.Facts = s.current.leftBehind(next), next.factsDigest(s.fleetByName)
 	return next
 }
@@ -37,7 +38,7 @@ func (s *scene) desired() *state {
 func (s *scene) summarise(service *layout.Service) serviceState {
 	summary := serviceState{
 		Name: service.Name, After: s.startOrder(service), Stopped: s.stopped(service.Name),
-		Record: service.Record, Check: service.Check, Commands: service.Commands,
+		Record: service.Record, Check: service.Check, Commands: service.Commands, Rules: rulesOf(service.Definition),
 	}
 	if current := s.current.service(service.Name); current != nil {
 		summary.Snapshot = current.Snapshot
@@ -51,12 +52,23 @@ func (s *scene) summarise(service *layout.Service) serviceState {
 	for _, name := range service.Reads {
 		summary.Reads = append(summary.Reads, name.String())
 	}
+	members := map[render.Ref]render.Member{}
+	for component, all := range service.Input.Members {
+		for _, member := range all {
+			members[render.Ref{Cluster: s.file.Name, Service: service.Name, Component: component, Host: member.Host.Name}] = member
+		}
+	}
 	for _, instance := range service.Instances {
 		summary.Software, summary.Source = instance.Software.Name+" "+instance.Software.Version, instance.Software
-		summary.Instances = append(summary.Instances, summariseInstance(&instance))
+		one := summariseInstance(&instance)
+		one.ID, one.Address = members[instance.Ref].ID, members[instance.Ref].Host.Address
+		summary.Instances = append(summary.Instances, one)
 	}
 	if summary.Source.Key != "" || len(summary.Source.Find) > 0 {
 		summary.Source.Home = ""
+	}
+	if len(service.Instances) > 0 {
+		summary.Upgrade = s.current.upgradeTo(service.Name, summary.Source)
 	}
 	return summary
 }

@@ -1,9 +1,9 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"howdah.dev/howdah/internal/cluster/layout"
 	"howdah.dev/howdah/internal/operation"
@@ -43,14 +43,20 @@ func (g *graph) barrier(name string, needs ...string) string {
 	return name
 }
 
-// orderStarts makes "may start KEY" wait for "started KEY" of what a component starts after.
+// orderStarts makes "may start KEY" wait for "started KEY" of what a component starts after. "running SERVICE"
+// waits for all of its components. "up SERVICE" is for the caller to complete, and is what consumers wait for.
 func (g *graph) orderStarts(services []serviceState, needs ...string) {
 	for _, service := range services {
+		g.barrier("up "+service.Name, g.barrier("running "+service.Name))
 		for _, component := range components(service) {
 			key := layout.Key(service.Name, component)
-			g.barrier("started "+key, g.barrier("may start "+key, needs...))
+			g.barrier("running "+service.Name, g.barrier("started "+key, g.barrier("may start "+key, needs...)))
 			for _, earlier := range service.After[component] {
-				g.barrier("may start "+key, g.barrier("started "+earlier))
+				if provider, _, _ := strings.Cut(earlier, "/"); provider != service.Name {
+					g.barrier("may start "+key, g.barrier("up "+provider))
+				} else {
+					g.barrier("may start "+key, g.barrier("started "+earlier))
+				}
 			}
 		}
 	}
@@ -73,14 +79,6 @@ func (g *graph) orderStops(services []serviceState, needs ...string) {
 	}
 }
 
-// started returns a barrier that waits until all of a service is up to date.
-func (g *graph) started(service serviceState) string {
-	for _, component := range components(service) {
-		g.barrier("up "+service.Name, g.barrier("started "+layout.Key(service.Name, component)))
-	}
-	return g.barrier("up "+service.Name, "published")
-}
-
 func components(service serviceState) (names []string) {
 	for _, instance := range service.Instances {
 		names = appendNew(names, instance.Component)
@@ -96,10 +94,10 @@ func (g *graph) finish() []operation.StepSpec {
 	return g.steps
 }
 
-// steps orders a plan's work. Software is in place everywhere before anything changes,
+// applyGraph orders a plan's work. Software is in place everywhere before anything changes,
 // and files are written before any process starts, so that masters know the rack of a
 // worker before it registers.
-func (p *planner) steps(desired *state) []operation.StepSpec {
+func (p *planner) applyGraph(desired *state) *graph {
 	g := newGraph(operation.Preparing)
 	p.addInstalls(g)
 
@@ -108,61 +106,22 @@ func (p *planner) steps(desired *state) []operation.StepSpec {
 	for _, w := range p.work {
 		if w.finding.Data == wire.DataReady {
 			publication.Initialised = append(publication.Initialised, w.ref)
+		} else if w.hostGone {
+			publication.Lost = append(publication.Lost, w.ref)
 		}
 	}
-	g.barrier("published", g.add(stepPublish, desired.Name, "record the cluster", "", publication, g.barrier("installed")))
-	g.barrier("configured", "published")
-	g.orderStops(p.current.Services, "published")
-	g.orderStarts(desired.Services, "configured")
-
-	lastRolled := map[string]string{}
-	for _, w := range p.work {
-		key := keyOf(w.ref)
-		switch {
-		case w.hostGone:
-		case w.action == Remove:
-			removed := g.addFor(stepRemove, "remove", w.ref, removeInput{Ref: w.ref, Overwrite: w.overwrite}, "published", g.barrier("may stop "+key))
-			g.barrier("stopped "+key, removed)
-			g.barrier("configured", removed)
-		case w.rolls():
-			// Healthy instances change one at a time, after the rest of their component is up.
-			turn := cmp.Or(lastRolled[key], g.barrier("repaired "+key, "may start "+key))
-			lastRolled[key] = p.addChange(g, w, turn)
-			g.barrier("started "+key, lastRolled[key])
-		default:
-			g.barrier("started "+key, g.barrier("repaired "+key, p.addChange(g, w, "may start "+key)))
-		}
-		g.barrier("done", g.barrier("started "+key))
-	}
+	g.barrier("recorded", g.add(stepPublish, desired.Name, "record the cluster", "", publication, g.barrier("installed")))
+	g.barrier("configured", g.barrier("published", "recorded"))
+	p.addUpgradeBeginnings(g, desired)
+	p.addRemovals(g, desired)
+	p.addServices(g, desired)
+	p.addRollbackEnds(g, desired)
+	p.addDrains(g, desired)
 	g.addAnnouncements(desired)
 	p.addClaimSteps(g, desired)
-	g.add(stepSettle, desired.Name, "finish", "", desired.Name, g.barrier("released", g.barrier("done", "configured")))
-	return g.finish()
+	g.add(stepSettle, desired.Name, "finish", "", desired.Name, g.barrier("released", g.barrier("done", "serving")))
+	return g
 }
-
-// addChange adds the steps that bring one instance up to date once its turn has come,
-// and returns the key of the last.
-func (p *planner) addChange(g *graph, w *work, turn string) (last string) {
-	last = turn
-	files := configureInput{Instance: w.want.Digest(), Overwrite: w.overwrite}
-	switch {
-	case w.configure && w.rolls():
-		// Until its turn it keeps the files that are known to work, in case it crashes or reboots.
-		last = g.addFor(stepConfigure, "configure", w.ref, files, last)
-	case w.configure:
-		g.barrier("configured", g.addFor(stepConfigure, "configure", w.ref, files, "published"))
-	}
-	if w.initialise {
-		input := wire.Initialise{Ref: w.ref, WasInitialised: p.marked[w.ref], Confirmed: w.afresh}
-		last = g.addFor(stepInitialise, w.want.Init.Verb, w.ref, input, last)
-	}
-	if w.start {
-		last = g.addFor(stepStart, startVerbs[w.action], w.ref, w.ref, last)
-	}
-	return last
-}
-
-var startVerbs = map[Action]string{Add: "start", Start: "start", Restart: "restart", Reload: "reload", Update: "await", Await: "await"}
 
 func (p *planner) addInstalls(g *graph) {
 	added := map[string]bool{}

@@ -9,11 +9,19 @@ import (
 	"howdah.dev/howdah/internal/wire"
 )
 
-// guardData decides which instances to initialise, and asks for a confirmation of
-// everything that would leave a service without data that it had.
+// chooseToInitialise goes by what the hosts found in the data directories.
+func (p *planner) chooseToInitialise() {
+	for _, w := range p.work {
+		w.afresh = w.finding.Data == wire.DataLost || w.finding.Data == wire.DataUnusable
+		w.initialise = w.afresh || w.finding.Data == wire.DataEmpty
+	}
+}
+
+// guardData asks for a confirmation of everything that would leave a service without data that it had.
 func (p *planner) guardData() {
 	for _, w := range p.work {
 		switch dropped := p.droppedData(w); {
+		case w.action == Drain || w.abandoned:
 		case w.action == Remove && w.have == nil:
 			p.confirm("remove", w.ref, "The server has no record of it, so it may hold data. Any such files stay on disk.")
 		case len(dropped) == 0:
@@ -22,20 +30,20 @@ func (p *planner) guardData() {
 		case len(dropped) == len(w.have.Data) && w.finding.Data == wire.DataReady:
 			p.confirm("switch-data", w.ref, "It would leave its data%s, and run on what it finds%s. Howdah cannot tell whether that is a current copy. "+
 				"If it is older, ALL THAT WAS STORED SINCE IS LOST, and switching back does not restore it. Copy the data only while the service is stopped.",
-				in(dropped), in(dataPaths(w.want)))
+				in(dropped), in(pathsOf(w.want.Data)))
 		default:
 			p.confirm("drop-data", w.ref, "It will no longer use its data%s. The files stay on disk, and are not copied anywhere.", in(dropped))
 		}
-		switch w.finding.Data {
-		case wire.DataEmpty:
-			w.initialise = true
-		case wire.DataLost, wire.DataUnusable:
-			w.initialise, w.afresh = true, true
-			p.confirm(w.want.Init.Verb, w.ref, "%s. It would start afresh, knowing nothing of what it stored; any files there are renamed aside. "+
-				"If a disk is not mounted or a path is wrong, put that right instead.", strings.TrimSuffix(w.finding.DataDetail, "."))
+		switch {
+		case w.afresh && w.join:
+			p.confirm("rejoin", w.ref, "%s. It would take its data from the others anew; any files there are renamed aside. %s", strings.TrimSuffix(w.finding.DataDetail, "."), checkDisks)
+		case w.afresh:
+			p.confirm(w.want.Init.Verb, w.ref, "%s. It would start afresh, knowing nothing of what it stored; any files there are renamed aside. %s", strings.TrimSuffix(w.finding.DataDetail, "."), checkDisks)
 		}
 	}
 }
+
+const checkDisks = "If a disk is not mounted or a path is wrong, put that right instead."
 
 func (p *planner) confirm(verb string, ref render.Ref, format string, args ...any) {
 	p.plan.Confirmations = append(p.plan.Confirmations, Confirmation{Name: verb + ":" + ref.String(), Reason: fmt.Sprintf(format, args...)})

@@ -27,6 +27,10 @@ const (
 func (m *Manager) ask(ctx context.Context, host string, task wire.Task) (wire.Result, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, questionTimeout, fleet.ErrAbandon)
 	defer cancel()
+	return m.askUntil(ctx, host, task)
+}
+
+func (m *Manager) askUntil(ctx context.Context, host string, task wire.Task) (wire.Result, error) {
 	result, err := m.fleet.Call(ctx, host, task, fleet.CallOptions{})
 	if err == nil && result.Failure != nil {
 		err = result.Failure
@@ -95,7 +99,7 @@ func (p *planner) inspect(ctx context.Context) error {
 		p.plan.Problems = append(p.plan.Problems, found...)
 	}
 	for _, host := range p.file.Members {
-		if !p.fleetByName[host.Name].Online && byHost[host.Name] == nil {
+		if !p.fleetByName[host.Name].Online && byHost[host.Name] == nil && !p.current.Maintenance[host.Name] {
 			p.warn("the agent of %s is not connected, so this plan leaves that host as it is; apply again once it is back", host.Name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/operation"
+	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/store"
 )
@@ -50,6 +51,7 @@ func (m *Manager) turn(ctx context.Context, caller Caller, target Target, on boo
 		for _, instance := range service.Instances {
 			_, present := observed[instance.Ref]
 			switch key := keyOf(instance.Ref); {
+			case current.Maintenance[instance.Host] && (on || !hosts[instance.Host].Online):
 			case !hosts[instance.Host].Online:
 				offline[instance.Host] = true
 			case present:
@@ -59,6 +61,10 @@ func (m *Manager) turn(ctx context.Context, caller Caller, target Target, on boo
 			case on:
 				return operation.Operation{}, notInstalled(instance.Ref)
 			}
+		}
+		if on && len(offline) == 0 {
+			ready := g.addServiceHook(roster{cluster: current, service: &service}, pack.HookReady, "running "+service.Name)
+			g.barrier("up "+service.Name, ready)
 		}
 	}
 	for _, host := range sortedKeys(offline) {

@@ -111,6 +111,15 @@ func (m *Manager) hosts(ctx context.Context, wanted []string) map[string]fleet.H
 // scope is what an operation reserves to have a cluster to itself.
 func scope(cluster string) string { return "cluster/" + cluster }
 
+// requireIdle refuses to plan from a cluster that is changing.
+func (m *Manager) requireIdle(ctx context.Context, cluster string) error {
+	holder, busy, err := m.operations.Holder(ctx, scope(cluster))
+	if err == nil && busy {
+		return &operation.ConflictError{Scope: scope(cluster), OperationID: holder.ID, Title: holder.Title}
+	}
+	return err
+}
+
 // submit starts an operation that has a cluster to itself.
 func (m *Manager) submit(ctx context.Context, caller Caller, cluster string, request operation.Request) (operation.Operation, error) {
 	request.Owner, request.IdempotencyKey, request.Scopes = caller.User, caller.IdempotencyKey, append(request.Scopes, scope(cluster))

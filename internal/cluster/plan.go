@@ -10,7 +10,6 @@ import (
 
 	"howdah.dev/howdah/internal/cluster/history"
 	"howdah.dev/howdah/internal/cluster/spec"
-	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -84,6 +83,11 @@ type planner struct {
 	overwrite []string
 	// claimWork lists the claims to create and delete.
 	claimWork []claimWork
+	// shifts holds the work on each service's components, in their order.
+	shifts           map[string][]*shift
+	allowUnavailable bool
+	// revision is the cluster's when the plan was begun.
+	revision int64
 	// next is the version to save, if the plan's file or secrets are new.
 	next *history.Version
 }
@@ -95,7 +99,7 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	if err != nil {
 		return Plan{}, err
 	}
-	if err := p.findWork(ctx); err != nil {
+	if err := p.findWork(ctx, func(*work) bool { return true }); err != nil {
 		return Plan{}, err
 	}
 	desired := p.desired()
@@ -108,11 +112,17 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	if err := p.inspect(ctx); err != nil {
 		return Plan{}, err
 	}
+	p.chooseToInitialise()
+	p.planGroups(desired)
+	p.planDepartures(ctx, desired)
+	p.noteLeftovers(desired)
+	p.planUpgrades(desired)
+	p.planShifts(ctx, desired)
 	p.guardData()
 	p.planClaims(desired)
 	p.wiring = p.findWiring(desired)
 	p.guardRecords(desired)
-	if err := p.describe(ctx); err != nil {
+	if err := p.describe(ctx, desired); err != nil {
 		return Plan{}, err
 	}
 	idle := len(p.work) == 0 && len(p.claimWork) == 0 && p.current.Settled && sameIntent(p.current, desired)
@@ -125,7 +135,10 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	}
 	p.plan.Empty = idle && desired.Version == p.current.Version
 	p.plan.Warnings = p.warnings
-	return p.plan, p.save(ctx, desired)
+	if p.plan.Empty {
+		return p.plan, p.save(ctx, nil)
+	}
+	return p.plan, p.save(ctx, p.applyGraph(desired))
 }
 
 // newPlanner lays out the request's file, and returns that too.
@@ -134,12 +147,10 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 	if err != nil {
 		return nil, nil, err
 	}
-	if holder, busy, err := m.operations.Holder(ctx, scope(file.Name)); err != nil {
+	if err := m.requireIdle(ctx, file.Name); err != nil {
 		return nil, nil, err
-	} else if busy {
-		return nil, nil, &operation.ConflictError{Scope: scope(file.Name), OperationID: holder.ID, Title: holder.Title}
 	}
-	p := &planner{overwrite: request.Overwrite}
+	p := &planner{overwrite: request.Overwrite, allowUnavailable: request.AllowUnavailable}
 	if p.scene, err = m.newScene(ctx, file, saved, true); err != nil {
 		return nil, nil, err
 	}
@@ -153,8 +164,9 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 		return nil, nil, err
 	}
 	p.warnings = append(p.warnings, p.layout.Warnings...)
+	p.revision = p.current.Revision
 	p.plan = Plan{
-		ID: uuid.NewString(), Cluster: file.Name, ExpiresAt: time.Now().Add(planLifetime),
+		ID: uuid.NewString(), Cluster: file.Name, Kind: "apply", Title: "apply " + file.Name, ExpiresAt: time.Now().Add(planLifetime),
 		Snapshot: p.view.Snapshot(), Version: saved.Number, Moves: p.moves(),
 	}
 	for _, service := range p.layout.Services {

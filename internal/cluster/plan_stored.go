@@ -36,13 +36,13 @@ type storedStep struct {
 }
 
 // save stores the plan with the files and instances that its steps name by digest.
-func (p *planner) save(ctx context.Context, desired *state) error {
-	stored := storedPlan{Plan: p.plan, Revision: p.current.Revision, Basis: p.basis, Wiring: p.wiring, Fresh: sortedKeys(p.fresh)}
+func (p *planner) save(ctx context.Context, g *graph) error {
+	stored := storedPlan{Plan: p.plan, Revision: p.revision, Basis: p.basis, Wiring: p.wiring, Fresh: sortedKeys(p.fresh)}
 	if p.next != nil {
 		stored.Next, stored.Source = p.next, p.next.Source
 	}
-	if !p.plan.Empty {
-		for _, step := range p.steps(desired) {
+	if g != nil {
+		for _, step := range g.finish() {
 			input, err := json.Marshal(step.Input)
 			if err != nil {
 				return err

@@ -9,8 +9,10 @@ import (
 // rules is what a pack says about changing one component. It is stored with the cluster,
 // so that work which renders nothing needs no definition.
 type rules struct {
-	Quorum      bool   `json:"quorum,omitempty"`
-	ByRack      bool   `json:"by_rack,omitempty"`
+	Quorum bool `json:"quorum,omitempty"`
+	ByRack bool `json:"by_rack,omitempty"`
+	// Roles means that one instance leads.
+	Roles       bool   `json:"roles,omitempty"`
 	Beside      string `json:"beside,omitempty"`
 	RestartCost string `json:"restart_cost,omitempty"`
 	// Hooks are by name.
@@ -27,7 +29,7 @@ func rulesOf(definition *pack.Service) map[string]rules {
 	all := map[string]rules{}
 	for name, component := range definition.Components {
 		own := rules{
-			Quorum: component.Count.Quorum, ByRack: component.RollByRack, Beside: component.Beside,
+			Quorum: component.Count.Quorum, ByRack: component.RollByRack, Beside: component.Beside, Roles: component.Role != nil,
 			RestartCost: component.RestartCost, Hooks: map[string]hookRule{},
 		}
 		for hook, declared := range component.Hooks {

@@ -63,6 +63,9 @@ func (m *Manager) newScene(ctx context.Context, file *spec.File, saved history.V
 	}
 	for ref, status := range s.observed {
 		s.marked[ref] = s.marked[ref] || status.Running()
+		if status.State == wire.Healthy {
+			s.current.Founded.add(keyOf(ref))
+		}
 	}
 	return s, s.chooseDefinitions(ctx)
 }
@@ -97,6 +100,11 @@ func (s *scene) layOut(ctx context.Context) (err error) {
 		View: s.view, Previous: s.current.Choices, Occupied: len(s.current.deployed()) > 0,
 		Facts: map[string]wire.Facts{}, Initialised: map[string]bool{}, Others: s.otherInstances(),
 		Secrets: s.secrets, Claimers: s.claimers, Released: s.current.Released, Made: s.current.Made,
+		Alone: s.current.alone(), Maintenance: s.current.Maintenance,
+		Upgrading: func(service string, software render.Software) bool {
+			open := s.current.upgradeTo(service, software)
+			return open != nil && !open.Back
+		},
 		Lookup: func(name discovery.Name) (layout.Published, error) {
 			return s.others.lookup(name, s.claimers)
 		},

@@ -46,8 +46,7 @@ type state struct {
 	// FormerReads is what its services and claims named before, until an apply has run to its end.
 	// One that fails can leave them as they were.
 	FormerReads map[string][]string `json:"former_reads,omitempty"`
-	// Maintenance holds the hosts that are in maintenance.
-	Maintenance map[string]bool `json:"maintenance,omitempty"`
+	memory
 	// Facts is the digest of what its hosts said about themselves.
 	Facts string `json:"facts"`
 	// SettledVersion is the last whose apply ran to its end.
@@ -70,7 +69,8 @@ type serviceState struct {
 	// After lists, for each component, the layout.Key of those that start before it.
 	After map[string][]string `json:"after,omitempty"`
 	// Rules holds, by component, what its pack says about changing it.
-	Rules map[string]rules `json:"rules,omitempty"`
+	Rules   map[string]rules `json:"rules,omitempty"`
+	Upgrade *upgrade         `json:"upgrade,omitempty"`
 	// Stopped keeps the service down through applies, until it is started.
 	Stopped bool          `json:"stopped,omitempty"`
 	Record  render.Record `json:"record"`

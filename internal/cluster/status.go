@@ -101,14 +101,21 @@ func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
 	if next, status.Notice, err = m.preview(ctx, current, status.SavedVersion, view, hosts); err != nil {
 		return Status{}, err
 	}
-	status.Additions = next.additions(current)
+	status.Additions, status.Maintenance = next.additions(current), sortedKeys(current.Maintenance)
+	for _, left := range (roster{cluster: current, hosts: hosts, observed: observed}).leftovers() {
+		status.Leftovers = append(status.Leftovers, Leftover{Name: left.String(), Paths: pathsOf(left.Data)})
+	}
 	for i, service := range current.Services {
 		summary := ServiceStatus{
 			Name: service.Name, State: string(wire.Stopped), Software: service.Software,
 			Definition: current.Choices.Definitions[service.Name], Snapshot: service.Snapshot, Notice: current.notice(ctx, view, service.Name),
 		}
+		if open := service.Upgrade; open != nil {
+			summary.Upgrade = &UpgradeStatus{From: open.From, To: open.To, RollingBack: open.Back}
+		}
 		for j, instance := range service.Instances {
 			row := instanceStatus(instance, hosts[instance.Host], observed)
+			row.Maintenance = current.Maintenance[instance.Host]
 			row.Rack, row.Pending = current.Racks[instance.Host], string(Remove)
 			if want, stays := next.instances[instance.Ref]; stays {
 				seen, present := observed[instance.Ref]
@@ -160,7 +167,7 @@ func instanceStatus(instance placed, host fleet.Host, observed map[render.Ref]wi
 		row.State, row.Detail = stateMissing, "not installed yet"
 	default:
 		row.State, row.Detail, row.PID, row.StartedAt, row.Restarts = string(seen.State), seen.Detail, seen.PID, seen.StartedAt, seen.Restarts
-		row.InstalledVersion, row.Drifted = seen.InstalledVersion, seen.Drifted
+		row.InstalledVersion, row.Drifted, row.Role, row.Leader = seen.InstalledVersion, seen.Drifted, seen.Role, seen.Leader
 	}
 	return row
 }

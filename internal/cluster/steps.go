@@ -30,6 +30,10 @@ const (
 	stepConfigure  = "instance.configure"
 	stepInitialise = "instance.initialise"
 	stepStart      = "instance.start"
+	stepRestart    = "instance.restart"
+	stepPurge      = "instance.purge"
+	stepHook       = "component.hook"
+	stepGate       = "component.gate"
 	stepStop       = "instance.stop"
 	stepRemove     = "instance.remove"
 	stepCheck      = "service.check"
@@ -51,6 +55,15 @@ type publishInput struct {
 	State *state `json:"state"`
 	// Initialised lists the instances that were found to have data.
 	Initialised []render.Ref `json:"initialised,omitempty"`
+	// Lost lists those whose hosts are gone for good.
+	Lost []render.Ref `json:"lost,omitempty"`
+}
+
+type startInput struct {
+	render.Ref
+	// Founds and Converted are what a healthy start proves: that the component has run, and has run with peers.
+	Founds    bool `json:"founds,omitempty"`
+	Converted bool `json:"converted,omitempty"`
 }
 
 type configureInput struct {
@@ -77,8 +90,12 @@ func (m *Manager) handleSteps() {
 	handle(m, stepCommand, func(ctx context.Context, a operation.Attempt, run wire.Run) (operation.Outcome, error) {
 		return m.call(ctx, a, wire.Task{Run: &run})
 	})
-	handle(m, stepStart, func(ctx context.Context, a operation.Attempt, ref render.Ref) (operation.Outcome, error) {
-		return m.call(ctx, a, wire.Task{Start: &ref})
+	handle(m, stepHook, m.runHook)
+	handle(m, stepGate, m.gate)
+	handle(m, stepPurge, m.purge)
+	handle(m, stepStart, m.start)
+	handle(m, stepRestart, func(ctx context.Context, a operation.Attempt, task wire.Restart) (operation.Outcome, error) {
+		return m.call(ctx, a, wire.Task{Restart: &task})
 	})
 	handle(m, stepStop, func(ctx context.Context, a operation.Attempt, ref render.Ref) (operation.Outcome, error) {
 		return m.call(ctx, a, wire.Task{Stop: &ref})
@@ -97,7 +114,8 @@ func handle[Input any](m *Manager, kind string, run func(context.Context, operat
 		if err := json.Unmarshal(a.Input, &input); err != nil {
 			return operation.Outcome{}, fmt.Errorf("cannot read the step's input: %w", err)
 		}
-		return run(ctx, a, input)
+		done, err := run(ctx, a, input)
+		return done, m.pauseRestart(ctx, a, err)
 	})
 }
 
@@ -136,13 +154,28 @@ func (m *Manager) publish(ctx context.Context, _ operation.Attempt, input publis
 				return err
 			}
 		}
+		for _, ref := range input.Lost {
+			if err := unmarkInitialised(ctx, tx, ref); err != nil {
+				return err
+			}
+		}
 		return input.State.save(ctx, tx)
 	})
 }
 
 func (m *Manager) settle(ctx context.Context, _ operation.Attempt, cluster string) (operation.Outcome, error) {
-	return operation.Outcome{}, m.amend(ctx, cluster, func(current *state) {
-		current.Settled, current.SettledVersion, current.Leaving, current.FormerReads = true, current.Version, nil, nil
+	return operation.Outcome{}, m.amend(ctx, cluster, (*state).settle)
+}
+
+func (m *Manager) start(ctx context.Context, a operation.Attempt, input startInput) (operation.Outcome, error) {
+	done, err := m.call(ctx, a, wire.Task{Start: &input.Ref})
+	if err != nil || !input.Founds && !input.Converted {
+		return done, err
+	}
+	return done, m.amend(ctx, input.Cluster, func(current *state) {
+		if current.Founded.add(keyOf(input.Ref)); input.Converted {
+			current.Peered.add(keyOf(input.Ref))
+		}
 	})
 }
 

@@ -119,7 +119,7 @@ func (g *graph) addAnnouncements(desired *state) {
 	for _, service := range desired.Services {
 		if service.NextRecord != nil {
 			target := Target{Cluster: desired.Name, Service: service.Name}
-			g.barrier("done", g.add(stepAnnounce, service.Name, "publish the record of "+service.Name, "", target, g.started(service)))
+			g.barrier("done", g.add(stepAnnounce, service.Name, "publish the record of "+service.Name, "", target, "up "+service.Name))
 		}
 	}
 }

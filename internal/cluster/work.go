@@ -10,6 +10,7 @@ import (
 
 	"howdah.dev/howdah/internal/cluster/layout"
 	"howdah.dev/howdah/internal/db"
+	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -47,9 +48,20 @@ type work struct {
 	overwrite map[string]string
 	// afresh means that initialising needs the operator's confirmation.
 	afresh bool
+	// join means that it initialises from the peers with these IDs.
+	join  bool
+	peers []int
+	// convert means that it is about to get its first peer.
+	convert bool
+	// bounce means that it restarts although nothing has changed. It then has no want.
+	bounce bool
+	// abandoned means that it is down, and is removed without the draining that it should have.
+	abandoned bool
 	// hostGone means that the host was removed from the server, so there is no agent to tell.
 	hostGone bool
 }
+
+func (w *work) leaves() bool { return w.action == Remove || w.action == Drain }
 
 // rolls reports whether the work disturbs an instance that is serving.
 func (w *work) rolls() bool {
@@ -58,15 +70,14 @@ func (w *work) rolls() bool {
 
 // findWork compares the layout with what the agents report, not with what was last
 // applied, so that a plan after a failed apply shows exactly what is left.
-func (p *planner) findWork(ctx context.Context) error {
+// Keep chooses among the work, and may adjust it.
+func (p *planner) findWork(ctx context.Context, keep func(*work) bool) error {
 	p.findDrift(ctx)
 	unwanted, recorded := maps.Clone(p.observed), map[render.Ref]string{}
-	for _, service := range p.current.Services {
-		for _, instance := range service.Instances {
-			recorded[instance.Ref] = instance.Digest
-			if _, joined := p.fleetByName[instance.Host]; !joined {
-				unwanted[instance.Ref] = wire.InstanceStatus{}
-			}
+	for _, instance := range append(p.current.instances(), p.current.Departing...) {
+		recorded[instance.Ref] = instance.Digest
+		if _, joined := p.fleetByName[instance.Host]; !joined {
+			unwanted[instance.Ref] = wire.InstanceStatus{}
 		}
 	}
 	for _, service := range p.layout.Services {
@@ -83,6 +94,7 @@ func (p *planner) findWork(ctx context.Context) error {
 		_, joined := p.fleetByName[ref.Host]
 		p.work = append(p.work, &work{ref: ref, action: Remove, status: unwanted[ref], hostGone: !joined})
 	}
+	p.work = slices.DeleteFunc(p.work, func(w *work) bool { return !keep(w) })
 	for _, w := range p.work {
 		if err := p.weighDrift(ctx, w, p.drift[w.ref]); err != nil {
 			return err
@@ -121,7 +133,12 @@ func (p *planner) deferOffline() {
 		}
 	}
 	p.work = slices.DeleteFunc(p.work, func(w *work) bool {
-		if p.fleetByName[w.ref.Host].Online || w.want == nil || w.have == nil || awaited[keyOf(w.ref)] {
+		switch {
+		case p.fleetByName[w.ref.Host].Online || w.want == nil:
+			return false
+		case w.want.Maintenance:
+			return true // the end of its maintenance brings it up to date
+		case w.have == nil || awaited[keyOf(w.ref)]:
 			return false
 		}
 		return w.have.RestartDigest() == w.want.RestartDigest() && w.have.ReloadDigest() == w.want.ReloadDigest() &&
@@ -133,7 +150,10 @@ func (p *planner) compare(service *layout.Service, want *render.Instance) *work 
 	status, present := p.observed[want.Ref]
 	w := &work{ref: want.Ref, service: service, want: want, status: status}
 	summary := summariseInstance(want)
-	w.action, w.configure, w.start = pending(summary, status, present), status.Configured != summary.Digest, !p.stopped(service.Name)
+	w.action, w.configure, w.start = pending(summary, status, present), status.Configured != summary.Digest, !p.stopped(service.Name) && !want.Maintenance
+	if want.Maintenance && status.Running() && (w.action == Restart || w.action == Reload) {
+		p.warn("%s on %s is in maintenance, and takes up its new files when that ends", keyOf(w.ref), w.ref.Host)
+	}
 	switch {
 	case !present:
 	case !w.start && w.configure:
@@ -143,10 +163,16 @@ func (p *planner) compare(service *layout.Service, want *render.Instance) *work 
 	case !status.Running():
 		// It may be down because its files or directories are gone.
 		w.action, w.configure = Start, true
-	case w.action == nothing && (status.State != wire.Healthy || !p.current.Settled && len(want.Setup) > 0):
+	case w.action == nothing && (status.State != wire.Healthy || p.current.Unseated[w.ref.String()] || !p.current.Settled && finishesLater(service, want)):
 		w.action = Await
 	}
 	return w
+}
+
+// finishesLater reports whether an apply that was cut short may have left a healthy instance with something to do.
+func finishesLater(service *layout.Service, want *render.Instance) bool {
+	_, awaited := service.Definition.Components[want.Component].Hooks[pack.HookReady]
+	return awaited || len(want.Setup) > 0
 }
 
 // pending returns the least that brings an instance's files, and its process if it has one, up to date.
