@@ -54,16 +54,12 @@ func run(ctx context.Context, c Config) error {
 	if err != nil {
 		return err
 	}
-	capabilities := map[string]func(context.Context, map[string]string) error{}
-	for name, capability := range c.Capabilities {
-		capabilities[name] = capability
-	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	host, err := instance.Open(ctx, instance.Config{
 		DataDir: c.DataDir, StateDir: stateDir, ServiceUser: c.ServiceUser,
-		Source: connection, Capabilities: capabilities, Log: c.Log, Milestone: c.milestone,
+		Source: connection, Capabilities: c.Capabilities, Log: c.Log, Milestone: c.milestone,
 	})
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,10 +11,8 @@ import (
 
 	"howdah.dev/howdah/internal/agent/account"
 	"howdah.dev/howdah/internal/agent/facts"
+	"howdah.dev/howdah/internal/capability"
 )
-
-// Capability is logic that a pack names in an instance's Setup. It must be safe to repeat.
-type Capability func(ctx context.Context, with map[string]string) error
 
 // Config is how an agent is started. Servers and DataDir are required.
 type Config struct {
@@ -39,7 +36,7 @@ type Config struct {
 	ServiceUser string
 	// Version is told to the server.
 	Version      string
-	Capabilities map[string]Capability
+	Capabilities capability.Set
 	// Log defaults to slog.Default.
 	Log *slog.Logger
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"howdah.dev/howdah/internal/agent"
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/secret"
 	"howdah.dev/howdah/internal/wire"
@@ -106,12 +106,12 @@ func TestHalfASecretWaitsForTheRest(t *testing.T) {
 func TestActFillsAndHidesSecrets(t *testing.T) {
 	h := newHost(t)
 	tries := 0
-	h.config.Capabilities = map[string]agent.Capability{"claim": func(_ context.Context, with map[string]string) error {
+	h.config.Capabilities = capability.Set{"claim": capability.Plain(func(_ context.Context, with map[string]string) error {
 		if tries++; tries == 1 || with["as"] != password.value {
 			return errors.New("refused " + with["as"])
 		}
 		return nil
-	}}
+	})}
 	h.start()
 	act := func(s testSecret) wire.Task {
 		return wire.Task{Act: &render.Action{Capability: "claim", With: map[string]string{"as": s.token}}, Secrets: s.values()}

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"howdah.dev/howdah/internal/agent"
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -18,12 +18,12 @@ import (
 func TestStartDoesOnlyWhatIsNeeded(t *testing.T) {
 	h := newHost(t)
 	var setups atomic.Int32
-	h.config.Capabilities = map[string]agent.Capability{"claim": func(_ context.Context, with map[string]string) error {
+	h.config.Capabilities = capability.Set{"claim": capability.Plain(func(_ context.Context, with map[string]string) error {
 		if setups.Add(1) == 1 || with["path"] != "/c" {
 			return errors.New("not yet")
 		}
 		return nil
-	}}
+	})}
 	reload := shell("echo once >>reloads")
 	h.instance.Setup = []render.Action{{Capability: "claim", With: map[string]string{"path": "/c"}}}
 	h.instance.Reload = &reload

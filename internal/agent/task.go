@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"howdah.dev/howdah/internal/agent/instance"
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/secret"
 	"howdah.dev/howdah/internal/wire"
@@ -20,6 +21,10 @@ func changedInstance(task wire.Task) *render.Ref {
 		return &task.Initialise.Ref
 	case task.Start != nil:
 		return task.Start
+	case task.Restart != nil:
+		return &task.Restart.Ref
+	case task.Purge != nil:
+		return &task.Purge.Ref
 	case task.Stop != nil:
 		return task.Stop
 	case task.Remove != nil:
@@ -44,12 +49,19 @@ func (d *dispatcher) perform(ctx context.Context, t *activeTask, task wire.Task)
 		result.Note, err = d.host.Initialise(ctx, task.ID, *task.Initialise, progress)
 	case task.Start != nil:
 		result.Note, err = d.host.Start(ctx, task.ID, *task.Start, progress)
+	case task.Restart != nil:
+		result.Note, err = d.host.Restart(ctx, task.ID, *task.Restart, progress)
+	case task.Hook != nil:
+		result.Answer = new(capability.Answer)
+		*result.Answer, err = d.host.Hook(ctx, *task.Hook, progress)
+	case task.Purge != nil:
+		result.Note, err = d.host.Purge(*task.Purge, progress)
 	case task.Stop != nil:
 		result.Note, err = d.host.Stop(*task.Stop, progress)
 	case task.Remove != nil:
 		result.Note, err = d.host.Remove(ctx, *task.Remove, task.Overwrite, progress)
 	case task.Run != nil:
-		result.Output, err = d.host.Run(ctx, task.ID, *task.Run)
+		result.Output, err = d.host.Run(ctx, task.ID, *task.Run, progress)
 	case task.Logs != nil:
 		result.Output, result.Offset, err = d.host.Logs(*task.Logs)
 	case task.Inspect != nil:
@@ -77,6 +89,9 @@ func (d *dispatcher) secretsOf(task wire.Task, known secret.Values) {
 	if ref := changedInstance(task); ref != nil {
 		maps.Copy(known, d.host.Secrets(*ref))
 	}
+	if task.Hook != nil {
+		maps.Copy(known, d.host.Secrets(task.Hook.Ref))
+	}
 	if task.Logs != nil {
 		maps.Copy(known, d.host.Secrets(task.Logs.Ref))
 	}
@@ -86,6 +101,14 @@ func (d *dispatcher) secretsOf(task wire.Task, known secret.Values) {
 func redact(result *wire.Result, values secret.Values) {
 	result.Output = values.Redact(result.Output)
 	instance.Redact(result.Failure, values)
+	if answer := result.Answer; answer != nil {
+		answer.Note = values.Redact(answer.Note)
+		for i, objection := range answer.Objections {
+			failure := wire.Failure{Message: objection.Message, Hint: objection.Hint, Log: objection.Items}
+			instance.Redact(&failure, values)
+			answer.Objections[i].Message, answer.Objections[i].Hint, answer.Objections[i].Items = failure.Message, failure.Hint, failure.Log
+		}
+	}
 	for _, finding := range result.Findings {
 		for n := range finding.Problems {
 			instance.Redact(&finding.Problems[n], values)

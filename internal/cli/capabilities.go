@@ -1,14 +1,16 @@
 package cli
 
 import (
-	"howdah.dev/howdah/internal/agent"
+	"maps"
+
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/hadoop"
 	"howdah.dev/howdah/internal/zookeeper"
 )
 
 // capabilities are all that an agent can be asked to call.
-var capabilities = map[string]agent.Capability{
-	hadoop.DirectoriesCapability: hadoop.EnsureDirectories,
-	zookeeper.CreateCapability:   zookeeper.Create,
-	zookeeper.DeleteCapability:   zookeeper.Delete,
-}
+var capabilities = func() capability.Set {
+	all := maps.Clone(hadoop.Capabilities)
+	maps.Copy(all, zookeeper.Capabilities)
+	return all
+}()

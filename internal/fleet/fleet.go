@@ -59,7 +59,7 @@ type member struct {
 type timing struct {
 	// pingInterval plus peerTimeout is how long a dead agent can look alive.
 	pingInterval time.Duration
-	// peerTimeout bounds the wait for a pong, and for the agent to take one message.
+	// peerTimeout bounds the wait for a pong, and for the agent to take one message. Together they stay under 15 s.
 	peerTimeout time.Duration
 	// cancelGrace is how long an abandoned task has to deliver its Result.
 	cancelGrace  time.Duration
@@ -93,8 +93,8 @@ func New(ctx context.Context, d *db.DB, a *auth.Service, s Software, log *slog.L
 	return &Fleet{
 		db: d, auth: a, software: s, log: log,
 		timing: timing{
-			pingInterval: 10 * time.Second,
-			peerTimeout:  20 * time.Second,
+			pingInterval: 4 * time.Second,
+			peerTimeout:  8 * time.Second,
 			cancelGrace:  10 * time.Second,
 			saveInterval: time.Second,
 		},

@@ -46,16 +46,25 @@ func (f *Fleet) smallFiles(ctx context.Context, files []render.File) (map[string
 
 // outdated refuses a task that an agent would carry out wrongly, by ignoring what it does not know.
 func outdated(protocol int, task *wire.Task) *wire.Result {
-	if protocol >= wire.ProtocolOfSafeFiles || task == nil {
+	lacks := ""
+	switch {
+	case task == nil || protocol >= wire.Protocol:
 		return nil
-	}
-	if instance := task.Configure; (task.Run == nil || len(task.Run.Env) == 0) && (instance == nil || !needsSafeFiles(instance)) {
+	case protocol < wire.ProtocolOfSafeFiles && (task.Run != nil && len(task.Run.Env) > 0 || task.Configure != nil && needsSafeFiles(task.Configure)):
+		lacks = "secrets, checkers and commands"
+	case protocol < wire.ProtocolOfHooks && (task.Initialise != nil && task.Initialise.Join || task.Configure != nil && needsHooks(task.Configure)):
+		lacks = "hooks, roles and maintenance"
+	default:
 		return nil
 	}
 	return &wire.Result{Task: task.ID, Failure: &wire.Failure{
-		Message: "cannot leave this to the host's agent: it is too old for secrets, checkers and commands",
+		Message: "cannot leave this to the host's agent: it is too old for " + lacks,
 		Hint:    "Upgrade the agent to the server's version.",
 	}}
+}
+
+func needsHooks(instance *render.Instance) bool {
+	return len(instance.Hooks) > 0 || instance.Role != nil || instance.Maintenance || len(instance.Process.Extra) > 0
 }
 
 func needsSafeFiles(instance *render.Instance) bool {

@@ -37,10 +37,11 @@ type Task struct {
 	// Start leaves a configured instance running with its current files, and healthy.
 	// It starts, restarts, reloads or only waits, as needed, and then runs Setup. If that
 	// fails for an instance that ran well on its previous files, those are restored, and the task fails.
-	Start   *render.Ref `json:"start,omitempty"`
-	Restart *Restart    `json:"restart,omitempty"`
-	Hook    *Hook       `json:"hook,omitempty"`
-	Purge   *Purge      `json:"purge,omitempty"`
+	Start *render.Ref `json:"start,omitempty"`
+	// Restart, Hook and Purge are described with their types.
+	Restart *Restart `json:"restart,omitempty"`
+	Hook    *Hook    `json:"hook,omitempty"`
+	Purge   *Purge   `json:"purge,omitempty"`
 	// Stop ends the process and keeps it down, across reboots too.
 	Stop *render.Ref `json:"stop,omitempty"`
 	// Remove stops an instance and forgets it. Its data and logs stay.
@@ -163,7 +164,7 @@ type Logs struct {
 type Progress struct {
 	Task string `json:"task"`
 	Text string `json:"text"`
-	// Done and Total count bytes, when Total is not zero.
+	// Done and Total measure the work, when Total is not zero.
 	Done  int64 `json:"done,omitempty"`
 	Total int64 `json:"total,omitempty"`
 }

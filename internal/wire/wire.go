@@ -13,7 +13,10 @@ import (
 )
 
 // Protocol rises when one side must know about a change in the other.
-const Protocol = 2
+const Protocol = 3
+
+// ProtocolOfHooks is the first in which agents run hooks, join peers and respect maintenance.
+const ProtocolOfHooks = 3
 
 // ProtocolOfSafeFiles is the first in which agents fill in secrets, run checkers and respect edits.
 const ProtocolOfSafeFiles = 2
@@ -156,6 +159,8 @@ type InstanceStatus struct {
 	InstalledVersion string `json:"installed_version,omitempty"`
 	// Drifted lists, in order, the paths of the files that were changed or deleted on the host.
 	Drifted []string `json:"drifted,omitempty"`
+	// Alerts lists those that fire.
+	Alerts []Alert `json:"alerts,omitempty"`
 }
 
 // Running reports whether the instance has a process.

@@ -1,5 +1,5 @@
 // Package datadir judges and guards the directories that hold users' data. Nothing in
-// it deletes anything.
+// it but Purge deletes anything.
 package datadir
 
 import (
@@ -102,6 +102,8 @@ func Guard(instance *render.Instance, hadData bool) *wire.Failure {
 	}
 }
 
+const asideMark = ".aside-"
+
 // SetAside renames a directory that is not empty, and returns its new path.
 func SetAside(d render.DataDir) (string, error) {
 	if found, err := look(d.Path, nil); err != nil || found.empty {
@@ -117,7 +119,7 @@ func SetAside(d render.DataDir) (string, error) {
 	if info, err := parent.Lstat(name); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("cannot set %s aside: it is not a plain directory, so move its content away yourself", d.Path)
 	}
-	suffix := ".aside-" + time.Now().UTC().Format("20060102T150405.000Z")
+	suffix := asideMark + time.Now().UTC().Format("20060102T150405.000Z")
 	if err := parent.Rename(name, name+suffix); err != nil {
 		return "", fmt.Errorf("cannot set %s aside: %w", d.Path, err)
 	}

@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
+	"howdah.dev/howdah/internal/local/safedir"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -71,23 +73,38 @@ func CheckCreatable(d render.DataDir) *wire.Failure {
 	return nil
 }
 
-// isMountPoint asks the mount table, because device numbers do not reveal bind mounts.
 func isMountPoint(dir string) (bool, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	mounts, err := mountsWithin(dir)
+	return slices.Contains(mounts, dir), err
+}
+
+// mountsWithin asks the mount table, because device numbers do not reveal bind mounts.
+func mountsWithin(dir string) (mounts []string, err error) {
+	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	table, err := os.ReadFile("/proc/self/mountinfo")
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	escaped := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace(dir)
+	escaped := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace(resolved)
 	for line := range strings.Lines(string(table)) {
-		if fields := strings.Split(line, " "); len(fields) > 4 && fields[4] == escaped {
-			return true, nil
+		if fields := strings.Split(line, " "); len(fields) > 4 && safedir.Within(fields[4], escaped) {
+			mounts = append(mounts, dir+fields[4][len(escaped):])
 		}
 	}
-	return false, nil
+	return mounts, nil
+}
+
+// UsedPercent returns how full the disk behind a path is, for a user who is not root.
+func UsedPercent(path string) (int, error) {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(path, &disk); err != nil || disk.Blocks == 0 {
+		return 0, err
+	}
+	used := disk.Blocks - disk.Bfree
+	return int(100 * used / max(used+disk.Bavail, 1)), nil
 }
 
 // CheckSpace returns the first of the disks behind these paths that is nearly full, or

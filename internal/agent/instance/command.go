@@ -19,7 +19,7 @@ import (
 const runVerb = "run-"
 
 // Run runs a command at most once for a task, and returns its output, or the end of a very long one.
-func (h *Host) Run(ctx context.Context, task string, ask wire.Run) (output string, err error) {
+func (h *Host) Run(ctx context.Context, task string, ask wire.Run, progress Progress) (output string, err error) {
 	s := h.find(ask.Ref)
 	if s == nil {
 		return "", notConfigured(ask.Ref)
@@ -35,7 +35,9 @@ func (h *Host) Run(ctx context.Context, task string, ask wire.Run) (output strin
 	if len(ask.Command.Command) > 0 {
 		name = filepath.Base(ask.Command.Command[0])
 	}
+	stopFollowing := follow(ctx, j, progress)
 	err = s.finishJob(ctx, j, cmp.Or(ask.Name, name))
+	stopFollowing()
 	// The output of a command that an operator named is written for that operator, and needs no pointer.
 	if failure, ok := errors.AsType[*wire.Failure](err); ok && ask.Name != "" && failure.Hint == readOutputHint {
 		failure.Hint = ""
@@ -100,11 +102,11 @@ func (r record) jobSpec(command render.Command, env map[string]string) (job.Spec
 	return job.Spec{Process: spec, Timeout: time.Duration(command.TimeoutSeconds) * time.Second}, err
 }
 
-func (s *supervisor) startJob(id string, command render.Command, logPath string) (*job.Job, error) {
+func (s *supervisor) startJob(id string, command render.Command, env map[string]string, logPath string) (*job.Job, error) {
 	if err := s.completeFiles(); err != nil {
 		return nil, err
 	}
-	spec, err := s.snapshot().jobSpec(command, nil)
+	spec, err := s.snapshot().jobSpec(command, env)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +121,7 @@ func (s *supervisor) runAnew(ctx context.Context, verb string, command render.Co
 	if err := s.host.Abandon(ctx, id); err != nil {
 		return nil, err
 	}
-	j, err := s.startJob(id, command, s.snapshot().logPath(verb))
+	j, err := s.startJob(id, command, nil, s.snapshot().logPath(verb))
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@
 // The record also holds the content of the instance's files, and of those that last ran
 // well. So the agent needs no server to complete a change, or to take one back.
 //
-// Calls of Host for the same instance must not overlap, except for Logs, Inspect and Drift.
+// Calls of Host for the same instance must not overlap, except for Logs, Inspect, Drift and Hook.
 package instance
 
 import (
@@ -26,6 +26,7 @@ import (
 	"sync"
 	"time"
 
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/local/job"
 	"howdah.dev/howdah/internal/local/logfile"
 	"howdah.dev/howdah/internal/local/process"
@@ -52,7 +53,7 @@ type Source interface {
 	Archive(ctx context.Context, digest string, offset int64) (io.ReadCloser, error)
 }
 
-// Progress is told what a task is doing. Done and total count bytes, or are zero.
+// Progress is told what a task is doing. Done and total measure the work, or are zero.
 type Progress func(text string, done, total int64)
 
 func (p Progress) say(text string) { p(text, 0, 0) }
@@ -64,7 +65,7 @@ type Config struct {
 	// ServiceUser, if set, replaces every instance's user.
 	ServiceUser  string
 	Source       Source
-	Capabilities map[string]func(context.Context, map[string]string) error
+	Capabilities capability.Set
 	Log          *slog.Logger
 	// Milestone, if set, is called after each step that leaves a trace on the disk.
 	Milestone func(step string)

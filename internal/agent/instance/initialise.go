@@ -7,6 +7,7 @@ import (
 
 	"howdah.dev/howdah/internal/agent/datadir"
 	"howdah.dev/howdah/internal/local/job"
+	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -20,6 +21,10 @@ func (h *Host) Initialise(ctx context.Context, task string, ask wire.Initialise,
 	init := s.snapshot().Instance.Init
 	if init == nil {
 		return "nothing to initialise", nil
+	}
+	command, verb, env, err := initCommand(init, ask)
+	if err != nil {
+		return "", err
 	}
 	// Evidence proves nothing while Init is still at work, so the job comes first.
 	j, err := h.jobs.Find(task)
@@ -36,22 +41,22 @@ func (h *Host) Initialise(ctx context.Context, task string, ask wire.Initialise,
 			return "already initialised", s.rememberData()
 		}
 		if aside, err = s.clearForInit(task, ask.Confirmed, progress); err == nil {
-			j, err = s.startJob(task, init.Run, s.snapshot().logPath(init.Verb))
+			j, err = s.startJob(task, command, env, s.snapshot().logPath(verb))
 		}
 		if err != nil {
 			return "", err
 		}
 	}
 
-	progress.say("running " + init.Verb)
-	if err := s.finishJob(ctx, j, init.Verb); err != nil {
+	progress.say("running " + verb)
+	if err := s.finishJob(ctx, j, verb); err != nil {
 		return "", err
 	}
 	r := s.snapshot()
 	if state, _, err := datadir.Judge(r.Instance.Data, init.Evidence, false); err != nil {
 		return "", err
 	} else if state != wire.DataReady {
-		what := fmt.Sprintf("the %s command succeeded, but left no %s in %s", init.Verb, strings.Join(init.Evidence, " and "), r.Instance.Data[0].Path)
+		what := fmt.Sprintf("the %s command succeeded, but left no %s in %s", verb, strings.Join(init.Evidence, " and "), r.Instance.Data[0].Path)
 		return "", r.explain(what, j.LogPath, j.LogOffset)
 	}
 	note = "initialised"
@@ -59,6 +64,21 @@ func (h *Host) Initialise(ctx context.Context, task string, ask wire.Initialise,
 		note += "; the old content is in " + strings.Join(aside, " and ")
 	}
 	return note, s.rememberData()
+}
+
+func initCommand(init *render.Init, ask wire.Initialise) (command render.Command, verb string, env map[string]string, err error) {
+	env = map[string]string{}
+	if ask.Confirmed {
+		env["HOWDAH_AFRESH"] = "1"
+	}
+	switch {
+	case !ask.Join:
+		return init.Run, init.Verb, env, nil
+	case init.Join == nil:
+		return command, "", nil, fmt.Errorf("refusing to %s: it should take its data from its peers, and has no command for that", init.Verb)
+	}
+	env["HOWDAH_PEERS"] = strings.Trim(fmt.Sprint(ask.Peers), "[]")
+	return *init.Join, "join", env, nil
 }
 
 // judgeData returns the state of the data, or an error if Init may not go ahead.

@@ -63,7 +63,9 @@ func (s *supervisor) keep(ctx context.Context, delay time.Duration) {
 			return
 		}
 	}
-	s.carryOn(ctx, false)
+	if !s.snapshot().Instance.Maintenance {
+		s.carryOn(ctx, false)
+	}
 	delays := &backoff.ExponentialBackOff{
 		InitialInterval: firstRestartDelay, MaxInterval: lastRestartDelay, Multiplier: 2, RandomizationFactor: 0.1,
 	}
@@ -81,6 +83,11 @@ func (s *supervisor) keep(ctx context.Context, delay time.Duration) {
 		}
 		if !sleep(ctx, delay) {
 			return
+		}
+		if s.snapshot().Instance.Maintenance {
+			s.markKnown()
+			delay = steadyProbeInterval
+			continue
 		}
 		if s.carryOn(ctx, true) {
 			delay = delays.NextBackOff()
@@ -144,9 +151,14 @@ func (s *supervisor) watch(ctx context.Context, enough func(*awaited) bool) erro
 		s.noteVersion(watching)
 		r := s.snapshot()
 		failing := cmp.Or(r.checkData(), r.check(watching, &progress))
+		role, leads := "", false
+		if failing == nil {
+			role, leads = r.askRole(watching)
+		}
 		if watching.Err() != nil || !watched.Alive() {
 			break
 		}
+		s.noteRole(role, leads)
 		state := s.judge(r, failing)
 		if enough != nil && enough(failing) {
 			return nil

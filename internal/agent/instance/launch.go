@@ -44,7 +44,7 @@ func (s *supervisor) spawn(ctx context.Context, restarts int) (*process.Process,
 	if err := s.checkStartable(ctx, r, nil); err != nil {
 		return nil, err
 	}
-	spec, err := r.spec(r.Instance.Process.Command, nil)
+	spec, err := r.spec(slices.Concat(r.Instance.Process.Command, r.Instance.Process.Extra), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *supervisor) spawn(ctx context.Context, restarts int) (*process.Process,
 		r.Running = launch{
 			ID: id, At: time.Now(), User: r.User,
 			Started: r.Instance.RestartDigest(), Reloaded: r.Instance.ReloadDigest(),
-			Health: r.Instance.Health, Ports: r.Instance.Ports,
+			Health: r.Instance.Health, Role: r.Instance.Role, Ports: r.Instance.Ports,
 			LogPath: r.logPath(""), LogOffset: offset, Secrets: r.secretIDs(),
 		}
 		return s.save(&r)

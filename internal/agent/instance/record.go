@@ -54,6 +54,7 @@ type launch struct {
 	Started   string         `json:"started"`
 	Reloaded  string         `json:"reloaded"`
 	Health    []render.Probe `json:"health,omitempty"`
+	Role      *render.Role   `json:"role,omitempty"`
 	Ports     []render.Port  `json:"ports,omitempty"`
 	LogPath   string         `json:"log_path"`
 	LogOffset int64          `json:"log_offset,omitempty"`

@@ -8,9 +8,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"howdah.dev/howdah/internal/capability"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/secret"
-	"howdah.dev/howdah/internal/wire"
 )
 
 const (
@@ -50,15 +50,20 @@ func (s *supervisor) setUp(ctx context.Context, progress Progress) (err error) {
 	return nil
 }
 
-func (h *Host) call(ctx context.Context, verb string, action render.Action, values secret.Values) error {
-	capability := h.config.Capabilities[action.Capability]
-	if capability == nil {
-		return &wire.Failure{
-			Message: fmt.Sprintf("this agent does not have the capability %q", action.Capability),
-			Hint:    "Upgrade the agent, or correct the name in the pack.",
-		}
+// capability finds an action's, and fills in the secrets of its arguments.
+func (h *Host) capability(action render.Action, values secret.Values) (do capability.Func, with map[string]string, err error) {
+	if do = h.config.Capabilities[action.Capability]; do == nil {
+		return nil, nil, missingCapability(action.Capability)
 	}
-	with, err := fillMap(values, action.With)
+	with, err = fillMap(values, action.With)
+	return do, with, err
+}
+
+func (h *Host) call(ctx context.Context, verb string, action render.Action, values secret.Values) error {
+	do, with, err := h.capability(action, values)
+	if do == nil {
+		return err
+	}
 	if err == nil {
 		err = persist(ctx, func() (err error) {
 			// The keeper calls capabilities too, and a bug in one must not end the agent.
@@ -69,7 +74,8 @@ func (h *Host) call(ctx context.Context, verb string, action render.Action, valu
 			}()
 			ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 			defer cancel()
-			return capability(ctx, with)
+			_, err = do(ctx, capability.Call{With: with, Report: func(string, int64, int64) {}})
+			return err
 		})
 	}
 	if err != nil {

@@ -39,6 +39,24 @@ func (h *Host) Start(ctx context.Context, task string, ref render.Ref, progress 
 	return "", s.finishRetreat(h.ctx, progress)
 }
 
+// Restart is Start, but first ends the process if that is still the one named.
+func (h *Host) Restart(ctx context.Context, task string, ask wire.Restart, progress Progress) (note string, err error) {
+	s := h.find(ask.Ref)
+	if s == nil {
+		return "", notConfigured(ask.Ref)
+	}
+	// The mark is saved, so that the restart is seen through whatever becomes of this agent.
+	err = s.update(func(r *record) {
+		if r.running() && r.Running.PID == ask.PID && r.Running.At.Equal(ask.StartedAt) {
+			r.Running.Started = unknownDigest
+		}
+	})
+	if err != nil {
+		return "", err
+	}
+	return h.Start(ctx, task, ask.Ref, progress)
+}
+
 // activate has a healthy process use the current files, which were restored if back is set.
 func (s *supervisor) activate(ctx context.Context, task string, back bool, progress Progress) (note string, err error) {
 	if note, err = s.ensureProcess(ctx, progress); err != nil {
@@ -142,7 +160,7 @@ func (s *supervisor) reload(ctx context.Context, task string, back bool, progres
 	}
 	progress.say("reloading")
 	if j == nil {
-		if j, err = s.startJob(id, *r.Instance.Reload, r.logPath(reloadVerb)); err != nil {
+		if j, err = s.startJob(id, *r.Instance.Reload, nil, r.logPath(reloadVerb)); err != nil {
 			return nil, err
 		}
 	}

@@ -46,6 +46,8 @@ type supervisor struct {
 	record record
 	state  wire.State
 	detail string
+	role   string
+	leads  bool
 	// incomplete is set while the files are a mixture of two generations.
 	incomplete bool
 	drifted    []string
@@ -87,6 +89,8 @@ func (s *supervisor) status() wire.InstanceStatus {
 		Ref:        s.ref,
 		State:      s.state,
 		Detail:     s.detail,
+		Role:       s.role,
+		Leader:     s.leads,
 		Configured: r.Configured,
 		Started:    r.Running.Started,
 		Reloaded:   r.Running.Reloaded,
@@ -105,6 +109,8 @@ func (s *supervisor) status() wire.InstanceStatus {
 		status.State, status.Detail = wire.Unhealthy, "stopping"
 	case !r.Wanted:
 		status.State, status.Detail = wire.Stopped, ""
+	case !r.running() && r.Instance.Maintenance:
+		status.State, status.Detail = wire.Stopped, "left down for maintenance"
 	case !r.running():
 		status.State = wire.Crashed
 	}
@@ -192,5 +198,5 @@ func (s *supervisor) noteDown(why string) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	s.process = nil
-	s.publish(func() { s.record.Running, s.state, s.detail = launch{}, wire.Crashed, why })
+	s.publish(func() { s.record.Running, s.state, s.detail, s.role, s.leads = launch{}, wire.Crashed, why, "", false })
 }

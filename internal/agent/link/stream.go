@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	pingInterval = 10 * time.Second
-	pongTimeout  = 20 * time.Second
+	pingInterval = 5 * time.Second
+	pongTimeout  = 10 * time.Second
 )
 
 // Stream is one WebSocket to a server. Any failure ends it.

@@ -45,6 +45,12 @@ func Validate(p render.Probe) error {
 // Check runs a probe once, and says briefly why it failed. It fills in the probe's
 // secrets, and never quotes one.
 func Check(ctx context.Context, p render.Probe, values secret.Values) error {
+	_, err := Find(ctx, p, values)
+	return err
+}
+
+// Find is Check, and also returns the match of the probe's pattern, followed by its groups.
+func Find(ctx context.Context, p render.Probe, values secret.Values) (groups []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	ask, target := askTCP, p.TCP
@@ -53,8 +59,11 @@ func Check(ctx context.Context, p render.Probe, values secret.Values) error {
 	}
 	filled, err := fill(p, values)
 	if err == nil {
-		if err = ask(ctx, filled); err == nil {
-			return nil
+		if groups, err = ask(ctx, filled); err == nil {
+			for i := range groups {
+				groups[i] = values.Redact(groups[i])
+			}
+			return groups, nil
 		}
 	}
 	// Only the innermost cause is kept: the layers above it name a new local port each time.
@@ -72,7 +81,7 @@ func Check(ctx context.Context, p render.Probe, values secret.Values) error {
 	case errors.As(err, &request):
 		err = request.Err
 	}
-	return errors.New(secret.Mask(target + ": " + values.Redact(err.Error())))
+	return nil, errors.New(secret.Mask(target + ": " + values.Redact(err.Error())))
 }
 
 // fill escapes each value for its place, so that it stays text.
@@ -95,61 +104,61 @@ type wrongAnswer string
 
 func (wrongAnswer) Error() string { return "the answer does not match" }
 
-func askTCP(ctx context.Context, p render.Probe) error {
+func askTCP(ctx context.Context, p render.Probe) ([]string, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.TCP)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = conn.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if p.Send != "" {
 		if _, err := io.WriteString(conn, p.Send); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	return match(conn, p.Expect)
 }
 
-func askHTTP(ctx context.Context, p render.Probe) error {
+func askHTTP(ctx context.Context, p render.Probe) ([]string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.HTTP, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("status %s", response.Status)
+		return nil, fmt.Errorf("status %s", response.Status)
 	}
 	// Hanging up early would fill the service's log with complaints.
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	return match(strings.NewReader(string(body)), p.Expect)
 }
 
 // match reads no more than it needs, since a peer may answer and then keep the connection open.
-func match(source io.Reader, pattern string) error {
+func match(source io.Reader, pattern string) ([]string, error) {
 	expected, err := regexp.Compile(pattern)
 	if err != nil || pattern == "" {
-		return err
+		return nil, err
 	}
 	var answer []byte
 	for len(answer) < maxAnswer {
 		chunk := make([]byte, max(4096, len(answer)))
 		n, err := source.Read(chunk)
 		if answer = append(answer, chunk[:n]...); expected.Match(answer) {
-			return nil
+			return expected.FindStringSubmatch(string(answer)), nil
 		}
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return wrongAnswer(answer)
+	return nil, wrongAnswer(answer)
 }
