@@ -14,6 +14,12 @@ const (
 	WhenDiskUsed     = "disk_used"      // a data directory's disk is fuller than Above percent
 )
 
+// AlertAgentLost names the alert of a host whose agent is not connected.
+const AlertAgentLost = "agent_lost"
+
+// ValueMark stands, in an alert's summary and hint, for the number that was found.
+const ValueMark = "{value}"
+
 // Alert is a condition of a component that someone should hear of. It has one of When, TCP and HTTP.
 type Alert struct {
 	// Severity is warning or critical.

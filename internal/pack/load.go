@@ -59,6 +59,7 @@ func (v validator) service(at yamlfile.Place) {
 	}
 	v.identifier(at.At("user"), v.User)
 	v.software(at.At("software"))
+	v.uses(at.At("uses"))
 	if v.Java != nil {
 		v.templateList(at.At("java", "classpath"), v.Java.Classpath)
 		v.templateList(at.At("java", "flags"), v.Java.Flags)
@@ -72,6 +73,7 @@ func (v validator) service(at yamlfile.Place) {
 		for key := range group.Values {
 			v.template(at.At("settings", name, "values", key), key)
 		}
+		v.template(at.At("settings", name, "when"), group.When)
 		if group.Each != "" {
 			known(at.At("settings", name, "each"), "component", group.Each, v.Components)
 		}
@@ -79,6 +81,7 @@ func (v validator) service(at yamlfile.Place) {
 	v.templateMap(at.At("env"), v.Env)
 	v.files(at.At("files"), v.Files)
 	v.files(at.At("record"), v.Record)
+	v.includes(at)
 	if len(v.Components) == 0 {
 		at.At("components").Errorf("a service needs at least one component")
 	}

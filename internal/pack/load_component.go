@@ -12,11 +12,9 @@ func (v validator) component(at yamlfile.Place, name string, component Component
 	if name == Clients {
 		at.Errorf("%q stands for the record, and cannot name a component", Clients)
 	}
-	if count := component.Count; count.Min < 0 || count.Max != 0 && count.Max < count.Min {
-		at.At("count").Errorf("min must be between 0 and max")
-	} else if slices.ContainsFunc(count.Default, func(n int) bool { return n < count.Min || count.Max != 0 && n > count.Max }) {
-		at.At("count", "default").Errorf("each default must be between min and max")
-	}
+	v.placement(at, name, component)
+	v.lifecycle(at, component)
+	v.monitoring(at, component)
 	for _, earlier := range component.After {
 		if _, isUse := v.Uses[earlier]; !isUse {
 			known(at.At("after"), "component", earlier, v.Components)
@@ -45,12 +43,8 @@ func (v validator) component(at yamlfile.Place, name string, component Component
 			at.Errorf("%s is activated by reload, so %s needs a reload command", path, name)
 		}
 	}
-	if init := component.Init; init != nil {
-		if component.Data == nil || len(init.Evidence) == 0 || init.Verb == "" {
-			at.At("init").Errorf("init needs a verb, evidence, and data in its component")
-		}
-		v.patterns(at.At("init", "evidence"), init.Evidence)
-		v.run(at.At("init", "run"), init.Run)
+	if component.Init != nil {
+		v.init(at.At("init"), component)
 	}
 	for i, probe := range component.Health {
 		v.probe(at.At("health", i), probe)
@@ -79,7 +73,11 @@ func (v validator) startsAfter(component, other string, seen map[string]bool) bo
 		return false
 	}
 	seen[component] = true
-	return slices.ContainsFunc(v.Components[component].After, func(earlier string) bool {
+	first := v.Components[component].After
+	if beside := v.Components[component].Beside; beside != "" && v.Components[beside].Beside == "" {
+		first = append(slices.Clip(first), beside)
+	}
+	return slices.ContainsFunc(first, func(earlier string) bool {
 		return earlier == other || v.startsAfter(earlier, other, seen)
 	})
 }

@@ -65,6 +65,12 @@ func (s *Service) compile(text string) (line int, problem string) {
 	return line, parts[2]
 }
 
+// Applies reports whether a group of settings belongs in a file that is filled in with the given context.
+func (s *Service) Applies(group Settings, context any) (bool, error) {
+	verdict, err := s.Expand(cmp.Or(group.When, "true"), context)
+	return strings.EqualFold(strings.TrimSpace(verdict), "true"), err
+}
+
 // Expand fills in one of the service's templates. Text from anywhere else is refused,
 // so a user's value can never be run as a template. A scripted service has none: the
 // braces in its defaults are for its scripts to fill.

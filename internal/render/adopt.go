@@ -62,7 +62,7 @@ func (c *Context) adoptContent(file pack.File, edited string) (map[string]*strin
 }
 
 func (c *Context) adoptKeys(file pack.File, edited string) (map[string]*string, error) {
-	after, err := readers[file.Format](edited)
+	after, err := readEdited(file, edited)
 	if err != nil {
 		return nil, err
 	}

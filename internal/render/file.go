@@ -46,7 +46,7 @@ func (c *Context) content(file pack.File) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		return writers[file.Format](all), nil
+		return write(file, all), nil
 	case file.Content != "":
 		content, values, err := c.document(file)
 		return []byte(pack.Fill(content, values)), err
@@ -153,6 +153,9 @@ func (c *Context) addSettings(all entries, groups []string) error {
 }
 
 func (c *Context) addGroup(all entries, group pack.Settings) error {
+	if applies, err := c.r.Service.Applies(group, c); !applies {
+		return err
+	}
 	contexts := []*Context{c}
 	if group.Each != "" {
 		contexts = c.r.peers[group.Each]

@@ -48,6 +48,7 @@ func (c *Context) instance() (Instance, error) {
 		Reload:   f.optionalCommand(component.Reload),
 		Validate: f.optionalCommand(component.Validate),
 		LowPorts: component.LowPorts,
+		Alerts:   f.alerts(component.Alerts),
 		Role:     f.role(component.Role), Hooks: f.hooks(), Maintenance: c.Maintenance,
 		Process: Process{
 			Command:      process.Command,
@@ -156,7 +157,7 @@ func (f *filler) ports(declared map[string]pack.Port) []Port {
 		if number == 0 {
 			continue
 		}
-		port := Port{Name: name, Number: number, Setting: declared[name].Setting}
+		port := Port{Name: name, Number: number, Setting: declared[name].Setting, Metrics: f.metrics(name, declared[name].Metrics)}
 		if !declared[name].AllAddresses {
 			_, port.IP = f.addressesOf(declared[name])
 		}

@@ -20,18 +20,26 @@ type entry struct {
 
 type entries map[string]entry
 
-var writers = map[string]func(entries) []byte{
-	pack.FormatXML:        writeXML,
-	pack.FormatProperties: writeProperties,
+const xincludeNamespace = "http://www.w3.org/2001/XInclude"
+
+func write(file pack.File, all entries) []byte {
+	if file.Format == pack.FormatXML {
+		return writeXML(all, file.Include)
+	}
+	return writeProperties(all)
 }
 
 // writeXML gives each property one line, so that a diff shows a key with its value.
-func writeXML(all entries) []byte {
+func writeXML(all entries, includes []string) []byte {
 	var file strings.Builder
 	element := func(name, text string) {
 		fmt.Fprintf(&file, "<%s>%s</%[1]s>", name, secret.XML.Apply(text))
 	}
-	file.WriteString(xml.Header + "<!-- " + banner + " -->\n<configuration>\n")
+	root := "<configuration>"
+	if len(includes) > 0 {
+		root = `<configuration xmlns:xi="` + xincludeNamespace + `">`
+	}
+	file.WriteString(xml.Header + "<!-- " + banner + " -->\n" + root + "\n")
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		file.WriteString("  <property>")
 		element("name", key)
@@ -40,6 +48,10 @@ func writeXML(all entries) []byte {
 			element("final", "true")
 		}
 		file.WriteString("</property>\n")
+	}
+	// Hadoop looks for these on the class path. They come last, so their keys win.
+	for _, name := range includes {
+		fmt.Fprintf(&file, "  <xi:include href=\"%s\"/>\n", secret.XML.Apply(name))
 	}
 	file.WriteString("</configuration>\n")
 	return []byte(secret.Escape(file.String(), secret.XML))

@@ -55,6 +55,8 @@ type Instance struct {
 	Hooks map[string]Action `json:"hooks,omitempty"`
 	// Maintenance means that nothing but a task starts its process.
 	Maintenance bool `json:"maintenance,omitempty"`
+	// Alerts are those that its agent looks for.
+	Alerts []Alert `json:"alerts,omitempty"`
 	// Observe finds out which version of the software a process was started from.
 	Observe *Observation `json:"observe,omitempty"`
 	// Secrets lists the IDs of the secret values whose tokens stand in it, in its files, or in
@@ -146,6 +148,8 @@ type Port struct {
 	Setting string `json:"setting"`
 	// URL is set for a page that people can open.
 	URL string `json:"url,omitempty"`
+	// Metrics is the URL at which it serves Prometheus's format, if it does.
+	Metrics string `json:"metrics,omitempty"`
 }
 
 // Address returns the port in the form that net.Listen takes.

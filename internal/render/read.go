@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -16,10 +17,12 @@ import (
 	"howdah.dev/howdah/internal/secret"
 )
 
-// readers take a file that a person has edited. They refuse what they would otherwise drop.
-var readers = map[string]func(string) (entries, error){
-	pack.FormatXML:        readEditedXML,
-	pack.FormatProperties: readProperties,
+// readEdited takes a file that a person has edited. It refuses what it would otherwise drop.
+func readEdited(file pack.File, content string) (entries, error) {
+	if file.Format == pack.FormatXML {
+		return readEditedXML(content, file.Include)
+	}
+	return readProperties(content)
 }
 
 type xmlFile struct {
@@ -48,7 +51,7 @@ var xmlParents = map[string]string{
 	"name": "property", "value": "property", "final": "property", "description": "property",
 }
 
-func readEditedXML(content string) (entries, error) {
+func readEditedXML(content string, includes []string) (entries, error) {
 	decoder, open, roots := xml.NewDecoder(strings.NewReader(content)), []string{""}, 0
 	for {
 		token, err := decoder.Token()
@@ -60,7 +63,9 @@ func readEditedXML(content string) (entries, error) {
 		switch element := token.(type) {
 		case xml.StartElement:
 			name := element.Name.Local
-			if parent, known := xmlParents[name]; !known || parent != open[len(open)-1] {
+			if len(open) == 2 && len(includes) > 0 && isInclude(element, includes[0]) {
+				includes = includes[1:]
+			} else if parent, known := xmlParents[name]; !known || parent != open[len(open)-1] {
 				line, _ := decoder.InputPos()
 				return nil, fmt.Errorf("its line %d has a <%s>, for which config values have no place", line, name)
 			}
@@ -75,11 +80,19 @@ func readEditedXML(content string) (entries, error) {
 	if roots != 1 {
 		return nil, fmt.Errorf("it needs one <configuration>, and has %d", roots)
 	}
+	if len(includes) > 0 {
+		return nil, fmt.Errorf("its include of %s was removed, and the pack sets it", includes[0])
+	}
 	all, err := readXML(content)
 	if _, nameless := all[""]; nameless {
 		return nil, errors.New("it has a <property> without a <name>")
 	}
 	return all, err
+}
+
+func isInclude(element xml.StartElement, name string) bool {
+	return element.Name == xml.Name{Space: xincludeNamespace, Local: "include"} &&
+		slices.Contains(element.Attr, xml.Attr{Name: xml.Name{Local: "href"}, Value: name})
 }
 
 // surrogates matches the two escapes of one character, and steps over an escaped backslash.

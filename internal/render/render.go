@@ -107,7 +107,11 @@ type Check struct {
 	On    Ref     `json:"on"`
 	Title string  `json:"title"`
 	Run   Command `json:"run"`
+	// Spares are the same check in further instances, for when this one's host is down.
+	Spares []Check `json:"spares,omitempty"`
 }
+
+const mostSpares = 2
 
 // ServiceCommand is work that an operator can ask of a service.
 type ServiceCommand struct {
@@ -227,9 +231,16 @@ func (r *renderer) check() error {
 	if check == nil || len(r.peers[check.On]) == 0 {
 		return nil
 	}
-	f := filler{Context: r.peers[check.On][0]}
-	r.output.Check = &Check{On: f.ref(), Title: check.Title, Run: f.command(check.Run)}
-	return f.err
+	var checks []Check
+	for _, peer := range r.peers[check.On][:min(len(r.peers[check.On]), 1+mostSpares)] {
+		f := filler{Context: peer}
+		if checks = append(checks, Check{On: f.ref(), Title: check.Title, Run: f.command(check.Run)}); f.err != nil {
+			return f.err
+		}
+	}
+	r.output.Check = &checks[0]
+	r.output.Check.Spares = append(r.output.Check.Spares, checks[1:]...)
+	return nil
 }
 
 func (r *renderer) command(name string) error {

@@ -34,11 +34,17 @@ func (o *Output) listSecrets() {
 	for sum, content := range o.Files {
 		inFile[sum] = secret.IDs(string(content))
 	}
+	var checks []Check
+	if o.Check != nil {
+		checks = append([]Check{*o.Check}, o.Check.Spares...)
+	}
 	for i := range o.Instances {
 		instance := &o.Instances[i]
 		parts := []any{instance}
-		if o.Check != nil && o.Check.On == instance.Ref {
-			parts = append(parts, o.Check.Run)
+		for _, check := range checks {
+			if check.On == instance.Ref {
+				parts = append(parts, check.Run)
+			}
 		}
 		for _, command := range o.Commands {
 			if command.Component == instance.Component {

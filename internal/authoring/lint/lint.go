@@ -64,11 +64,18 @@ func Service(dir fs.FS, capabilities []string) []Mistake {
 }
 
 func (l *linter) checkCapabilities(known []string) {
+	check := func(at yamlfile.Place, action pack.Action) {
+		if at = at.At("capability"); action.Capability != "" && !slices.Contains(known, action.Capability) && !at.Rejected() {
+			l.add(Mistake{pack.ServiceFile, at.Line(), unknown("capability", action.Capability, known)})
+		}
+	}
 	for _, name := range sortedKeys(l.service.Components) {
-		for i, action := range l.service.Components[name].Setup {
-			if at := l.root.At("components", name, "setup", i, "capability"); action.Capability != "" && !slices.Contains(known, action.Capability) && !at.Rejected() {
-				l.add(Mistake{pack.ServiceFile, at.Line(), unknown("capability", action.Capability, known)})
-			}
+		component, at := l.service.Components[name], l.root.At("components", name)
+		for i, action := range component.Setup {
+			check(at.At("setup", i), action)
+		}
+		for _, hook := range sortedKeys(component.Hooks) {
+			check(at.At("hooks", hook), component.Hooks[hook].Action)
 		}
 	}
 }

@@ -177,10 +177,10 @@ func (r reader) argumentOf(method string, index int, given string) (kind string,
 	case index > 0:
 	case method == "Own" && !r.root.At("record").Flawed():
 		return "key of the record", sortedKeys(r.service.Record)
-	case method == "Record" && !r.root.At("uses").Flawed():
+	case (method == "Record" || method == "Uses") && !r.root.At("uses").Flawed():
 		return "use", sortedKeys(r.service.Uses)
 	case r.root.At("components").Flawed():
-	case method == "Peers" || method == "First" || method == "Least" || method == "Endpoints" || method == "Addresses":
+	case slices.Contains([]string{"Peers", "First", "Least", "Endpoints", "Addresses", "Several", "Former"}, method):
 		return "component", sortedKeys(r.service.Components)
 	case method == "Port" || method == "Endpoint" || method == "Bind":
 		return "port", r.ports()

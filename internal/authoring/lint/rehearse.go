@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,16 +9,6 @@ import (
 
 	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/render"
-	"howdah.dev/howdah/internal/secret"
-	"howdah.dev/howdah/internal/topology"
-)
-
-const (
-	// standIn replaces a value that cannot be known. It passes for text, a number and a port.
-	standIn        = "1024"
-	madeUpSecretID = "00000000000000000000000000000000"
-	// mostMembers keeps a pack's count from deciding how long the rehearsal takes.
-	mostMembers = 32
 )
 
 var (
@@ -29,30 +18,54 @@ var (
 	goType       = regexp.MustCompile(`can't evaluate field (\w+) in type \S+`)
 )
 
-// rehearse renders the service on made-up hosts, one template at a time.
+// rehearse renders the service on made-up hosts, one template at a time: first with several
+// instances of each component, and then with as few as it can have.
 func (l *linter) rehearse(service *pack.Service, uses []use) {
-	input := madeUpCluster(service)
+	input := madeUpCluster(service, severalOf)
 	// A default that fails everywhere is reported once, and not at each of its uses.
 	for _, name := range l.properties() {
 		if err := tryDefault(input, l.defaultOf(name).text); err != nil {
-			l.report(l.defaultOf(name), err)
+			l.report(l.defaultOf(name), "", err)
 			configType, key := split(name)
 			input.Config[configType][key] = standIn
 		}
 	}
+	l.perform(input, uses, "")
+	smallest := madeUpCluster(service, fewestOf)
+	smallest.Config = input.Config
+	l.perform(smallest, uses, "with as few instances as can run: ")
+}
+
+// perform tries the templates that a cluster of one shape fills in.
+func (l *linter) perform(input render.Input, uses []use, shape string) {
 	for _, use := range uses {
-		if use.stage == (stage{}) {
+		if !use.happens(input) {
 			continue
 		}
 		if err := try(input, use.text, use.stage); err != nil {
-			l.report(use.source, err)
+			l.report(use.source, shape, err)
 		}
 	}
 	if len(l.mistakes) == 0 {
 		if err := tryAll(input); err != nil {
-			l.add(Mistake{File: pack.ServiceFile, Message: err.Error()})
+			l.add(Mistake{File: pack.ServiceFile, Message: shape + err.Error()})
 		}
 	}
+}
+
+func (s stage) exists(input render.Input) bool {
+	return s.component == pack.Clients || len(input.Members[s.component]) > 0
+}
+
+func (u use) happens(input render.Input) bool {
+	if !u.exists(input) || u.group != "" && !u.judged.exists(input) {
+		return false
+	}
+	if u.group == "" {
+		return true
+	}
+	applies, _ := input.Service.Applies(input.Service.Settings[u.group], dot(input, u.judged)) // when is a use of its own
+	return applies
 }
 
 func tryAll(input render.Input) error {
@@ -100,7 +113,7 @@ func tryDefault(input render.Input, text string) error {
 }
 
 // report says in a pack's terms why a template failed, unless its line has a mistake already.
-func (l *linter) report(template source, err error) {
+func (l *linter) report(template source, shape string, err error) {
 	line, message := 1, err.Error()
 	if found := failedAction.FindAllStringSubmatchIndex(message, -1); found != nil {
 		first, last := found[0], found[len(found)-1]
@@ -116,58 +129,7 @@ func (l *linter) report(template source, err error) {
 	}
 	mistake := l.locate(template, line)
 	if !slices.ContainsFunc(l.mistakes, func(other Mistake) bool { return other.File == mistake.File && other.Line == mistake.Line }) {
-		mistake.Message = message
+		mistake.Message = shape + message
 		l.add(mistake)
 	}
-}
-
-func madeUpCluster(service *pack.Service) render.Input {
-	input := render.Input{
-		Cluster: "example", Service: service, AnyRecord: standIn,
-		Config: render.Config{}, Members: map[string][]render.Member{}, Racks: topology.Table{},
-	}
-	for name, configType := range service.Config {
-		input.Config[name] = map[string]string{}
-		for key, property := range configType.Properties {
-			if property.Type == pack.TypeSecret {
-				input.Config[name][key] = secret.Token(secret.NameFor(service.Name, key), madeUpSecretID)
-			}
-		}
-	}
-	for name, component := range service.Components {
-		// Two instances, where they are allowed, take a template through its separators.
-		count := min(slices.Max(append([]int{2, component.Count.Min}, component.Count.Default...)), mostMembers)
-		if component.Count.Max > 0 {
-			count = min(count, component.Count.Max)
-		}
-		for id := 1; id <= count; id++ {
-			member := madeUpMember(service, name, id)
-			input.Members[name] = append(input.Members[name], member)
-			input.Racks[member.Host.Name] = member.Host.Rack
-		}
-	}
-	return input
-}
-
-func madeUpMachine(service *pack.Service) (render.Software, render.Machine) {
-	member := madeUpMember(service, pack.Clients, 1)
-	return member.Software, render.Machine{Dirs: member.Dirs, SoftwareHome: member.Software.Home, JavaHome: member.JavaHome}
-}
-
-func madeUpMember(service *pack.Service, component string, id int) render.Member {
-	name, own := fmt.Sprint("host", id), path.Join("/var/lib/howdah", service.Name, component)
-	member := render.Member{
-		ID: id,
-		Host: render.Host{
-			Name: name, Address: name + ".example.org", CanonicalName: name + ".example.org",
-			IP: fmt.Sprint("192.0.2.", id), Rack: "/rack1", MemoryMB: 16384, CPUs: 8,
-		},
-		Dirs:     render.Dirs{Conf: own + "/conf", Work: own + "/work", Log: own + "/log"},
-		Software: render.Software{Name: service.Software.Name, Version: service.Software.Default, Home: "/opt/" + service.Software.Name},
-		JavaHome: "/usr/lib/jvm/default",
-	}
-	if service.Components[component].Data != nil {
-		member.Data = []render.DataDir{{Path: own + "/data"}}
-	}
-	return member
 }

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 
 	"howdah.dev/howdah/internal/pack"
@@ -27,12 +28,20 @@ var onClient = stage{pack.Clients, true}
 type use struct {
 	source
 	stage
+	condition
+}
+
+// condition is the group of settings that a template belongs to, and the stage on which its when is judged.
+type condition struct {
+	group  string
+	judged stage
 }
 
 // collector lists templates that are filled in on one stage.
 type collector struct {
 	*linter
 	stage
+	condition
 	found *[]use
 }
 
@@ -90,7 +99,7 @@ func (c collector) on(other stage) collector {
 
 func (c collector) template(template source) {
 	if template.text != "" {
-		*c.found = append(*c.found, use{template, c.stage})
+		*c.found = append(*c.found, use{template, c.stage, c.condition})
 	}
 }
 
@@ -124,21 +133,38 @@ func (c collector) instance() {
 	c.run(at.At("process"), component.Process)
 	if component.Init != nil {
 		c.run(at.At("init", "run"), component.Init.Run)
+		c.optionalRun(at.At("init", "join"), component.Init.Join)
 	}
-	if component.Reload != nil {
-		c.run(at.At("reload"), *component.Reload)
-	}
-	if component.Validate != nil {
-		c.run(at.At("validate"), *component.Validate)
+	c.optionalRun(at.At("reload"), component.Reload)
+	c.optionalRun(at.At("validate"), component.Validate)
+	c.list(at.At("upgrade_args"), component.UpgradeArgs)
+	if role := component.Role; role != nil {
+		c.values(at.At("role"), map[string]string{"tcp": role.TCP, "http": role.HTTP})
 	}
 	for i, probe := range component.Health {
 		c.values(at.At("health", i), map[string]string{"tcp": probe.TCP, "http": probe.HTTP})
 	}
+	for _, name := range sortedKeys(component.Alerts) {
+		alert := component.Alerts[name]
+		c.values(at.At("alerts", name), map[string]string{"tcp": alert.TCP, "http": alert.HTTP, "above": alert.Above})
+	}
 	for i, action := range component.Setup {
-		c.values(at.At("setup", i, "with"), action.With)
-		if action.Run != nil {
-			c.run(at.At("setup", i, "run"), *action.Run)
-		}
+		c.action(at.At("setup", i), action)
+	}
+	for _, name := range sortedKeys(component.Hooks) {
+		hook := component.Hooks[name]
+		c.on(stage{cmp.Or(hook.In, c.component), true}).action(at.At("hooks", name), hook.Action)
+	}
+}
+
+func (c collector) action(at yamlfile.Place, action pack.Action) {
+	c.values(at.At("with"), action.With)
+	c.optionalRun(at.At("run"), action.Run)
+}
+
+func (c collector) optionalRun(at yamlfile.Place, run *pack.Run) {
+	if run != nil {
+		c.run(at, *run)
 	}
 }
 
@@ -187,6 +213,10 @@ func (c collector) file(at yamlfile.Place, file pack.File) {
 
 func (c collector) settings(name string) {
 	group, at := c.service.Settings[name], c.root.At("settings", name, "values")
+	c.template(source{text: group.When, at: c.root.At("settings", name, "when")})
+	if group.When != "" {
+		c.condition = condition{name, c.stage}
+	}
 	if group.Each != "" {
 		c = c.on(stage{group.Each, true})
 	}

@@ -32,6 +32,7 @@ type Choices struct {
 	Hosts map[string][]string `json:"hosts"`
 	// IDs holds, by Key, every host that has ever run the component. A host's ID is
 	// its position from 1, so no ID is reused and a returning host finds its data valid.
+	// An empty entry is a retired ID, whose host gets a new one if it returns.
 	IDs map[string][]string `json:"ids"`
 	// Addresses holds, by Key, the last address of every host that has run a component with a leave hook.
 	Addresses map[string]map[string]string `json:"addresses,omitempty"`
@@ -135,7 +136,7 @@ func Build(ctx context.Context, file *spec.File, world World) (*Layout, error) {
 	b.Origins, b.Records, b.Imports, b.sources = map[string]software.Origin{}, map[string]Published{}, map[string]string{}, map[string]*source{}
 	b.Choices = Choices{
 		Stack: b.chooseStack(), Definitions: map[string]store.Entry{},
-		Hosts: map[string][]string{}, IDs: map[string][]string{}, Claims: map[string]Claim{},
+		Hosts: map[string][]string{}, IDs: map[string][]string{}, Addresses: map[string]map[string]string{}, Claims: map[string]Claim{},
 	}
 	maps.Copy(b.Choices.IDs, world.Previous.IDs)
 

@@ -48,22 +48,24 @@ type source struct {
 	service *Service
 	// provider is set for a claim.
 	provider *source
+	// at is where the file asks for it, unless it is another cluster's.
+	at yamlfile.Place
 }
 
 // findRecords gathers the cluster's own records. Those of services and claims are filled in later.
 func (b *builder) findRecords() {
 	for name, service := range b.services {
-		b.sources[name] = &source{Published: Published{Kind: name, Origin: OfService}, service: service}
+		b.sources[name] = &source{Published: Published{Kind: name, Origin: OfService}, service: service, at: service.at}
 	}
 	for name, written := range b.file.Records {
 		record := render.Record{}
 		for key, value := range written {
 			record[key] = b.resolveSecrets(value, b.file.At("records", name, key))
 		}
-		b.sources[name] = &source{Published: Published{Record: record, Origin: OfFile}}
+		b.sources[name] = &source{Published: Published{Record: record, Origin: OfFile}, at: b.file.At("records", name)}
 	}
 	for name := range b.file.Claims {
-		b.sources[name] = &source{Published: Published{Origin: OfClaim}}
+		b.sources[name] = &source{Published: Published{Origin: OfClaim}, at: b.file.At("claims", name)}
 	}
 	for _, name := range sortedKeys(b.file.Claims) {
 		b.claim(name)
@@ -89,9 +91,12 @@ func (b *builder) claim(name string) {
 		at.Errorf("%s is a claim itself, and deleting it would delete this one; name its provider", written)
 		return
 	}
-	claim := Claim{Type: what, Provider: providerName.String()}
+	b.addClaim(name, Claim{Type: what, Provider: providerName.String()}, provider)
+}
+
+func (b *builder) addClaim(name string, claim Claim, provider *source) {
 	own := b.sources[name]
-	b.Choices.Claims[name], own.Kind, own.service, own.provider = claim, claimer.Kind(), provider.service, provider
+	b.Choices.Claims[name], own.Kind, own.service, own.provider = claim, b.Claimers[claim.Type].Kind(), provider.service, provider
 }
 
 // find returns a record of the given kind, or reports why there is none. The asker completes "... needs".
@@ -134,7 +139,7 @@ func (b *builder) deriveClaims() {
 		b.Choices.Claims[name] = claim
 		var err error
 		if own.Record, err = b.Claimers[claim.Type].Record(own.provider.Record, claim.ID); err != nil {
-			b.file.At("claims", name).Errorf("cannot claim a %s of %s: %v", claim.Type, claim.Provider, err)
+			own.at.Errorf("cannot claim a %s of %s: %v", claim.Type, claim.Provider, err)
 		}
 		own.provider = nil
 	}

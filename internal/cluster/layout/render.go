@@ -12,15 +12,18 @@ import (
 
 // render leaves Output nil if the service, or one that it uses, is broken.
 func (b *builder) render(service *Service, racks topology.Table) error {
+	software := b.software(service)
 	input := render.Input{
 		Cluster: b.file.Name,
 		Service: service.Definition,
 		Config:  b.addGenerated(service, b.validConfig(service, service.spec.Config, service.at.At("config"))),
-		Members: b.members(service),
+		Members: b.members(service, software),
 		Racks:   racks,
 		Records: map[string]render.Record{},
 	}
 	input.Front = b.expose(service, input.Members)
+	input.Former = b.former(service, input.Members)
+	input.Upgrading = b.Upgrading != nil && b.Upgrading(service.Name, software)
 	byHand := ""
 	for use, used := range service.sources {
 		if used.Record == nil {
@@ -50,8 +53,8 @@ func (b *builder) render(service *Service, racks topology.Table) error {
 	return nil
 }
 
-func (b *builder) members(service *Service) map[string][]render.Member {
-	software, overrides := b.software(service), b.overrides(service)
+func (b *builder) members(service *Service, software render.Software) map[string][]render.Member {
+	overrides := b.overrides(service)
 	members := map[string][]render.Member{}
 	for name, component := range service.Definition.Components {
 		key := Key(service.Name, name)
@@ -71,10 +74,11 @@ func (b *builder) members(service *Service) map[string][]render.Member {
 					Work: path.Join(facts.DataDir, "clusters", own, "work"),
 					Log:  path.Join(facts.DataDir, "logs", own),
 				},
-				Data:      dataDirs(component.Data, host.Disks, facts.DataDir, own),
-				Software:  onHost(software, facts),
-				JavaHome:  JavaHome(service.Definition, facts),
-				Overrides: overrides[hostName],
+				Data:        dataDirs(component.Data, host.Disks, facts.DataDir, own),
+				Software:    onHost(software, facts),
+				JavaHome:    JavaHome(service.Definition, facts),
+				Overrides:   overrides[hostName],
+				Maintenance: b.Maintenance[hostName],
 			})
 		}
 	}

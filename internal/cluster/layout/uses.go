@@ -32,19 +32,22 @@ func (b *builder) orderServices() {
 }
 
 func (b *builder) bind(service *Service) {
+	if service.sources != nil {
+		return
+	}
 	at, declared := service.at.At("uses"), service.Definition.Uses
 	spellings(service.spec.Uses, declared, at, service.Name+" has no use for")
 	service.sources = map[string]*source{}
 	for _, use := range sortedKeys(declared) {
-		written, named := service.spec.Uses[use]
-		if !named && declared[use].Optional {
+		name, wanted := b.recordFor(service, use)
+		if !wanted {
 			continue
 		}
-		if !named {
-			written = use
-		}
-		name := discovery.ParseName(written, b.file.Name)
+		b.bindOwnerOf(name)
 		found := b.find(name, use, service.Name, at.At(use))
+		if found != nil && declared[use].Claim != "" && found.Origin != OfClaim {
+			name, found = b.claimFor(service, use, name, found)
+		}
 		if found == nil {
 			service.broken = service.broken || !declared[use].Optional
 			continue
@@ -54,4 +57,47 @@ func (b *builder) bind(service *Service) {
 			service.Uses[use] = found.service.Name
 		}
 	}
+}
+
+// recordFor returns the record that one of a service's uses stands for, and whether it takes one at all.
+func (b *builder) recordFor(service *Service, use string) (name discovery.Name, wanted bool) {
+	if written, named := service.spec.Uses[use]; named {
+		return discovery.ParseName(written, b.file.Name), true
+	}
+	declared := service.Definition.Uses[use]
+	return discovery.Name{Cluster: b.file.Name, Record: use}, !declared.Optional || declared.Auto && b.sources[use] != nil
+}
+
+// ownClaim names what a service's pack claims for it.
+func (b *builder) ownClaim(service *Service, use string) discovery.Name {
+	return discovery.Name{Cluster: b.file.Name, Record: service.Name + "-" + service.Definition.Uses[use].Claim}
+}
+
+// bindOwnerOf lets a service name another's own claim, whichever of them is bound first.
+func (b *builder) bindOwnerOf(name discovery.Name) {
+	for _, service := range b.services {
+		for use, declared := range service.Definition.Uses {
+			if declared.Claim != "" && b.ownClaim(service, use) == name {
+				b.bind(service)
+			}
+		}
+	}
+}
+
+// claimFor adds the claim that a service's pack asks for, and returns it in the place of its provider.
+func (b *builder) claimFor(service *Service, use string, providerName discovery.Name, provider *source) (discovery.Name, *source) {
+	name, what, at := b.ownClaim(service, use), service.Definition.Uses[use].Claim, service.at.At("uses", use)
+	switch claimer, taken := b.Claimers[what], b.sources[name.Record]; {
+	case claimer == nil || claimer.Kind() != use:
+		at.Errorf("the pack of %s asks for a %q of %s, which cannot be claimed", service.Name, what, use)
+	case taken != nil && taken.Origin == OfClaim:
+		taken.at.Errorf("%s is the name of the %s that %s claims for itself; rename this one, or give it to %[3]s with `uses: {%[4]s: %[1]s}`", name.Record, what, service.Name, use)
+	case taken != nil:
+		taken.at.Errorf("%s is the name of the %s that %s claims for itself; rename this record", name.Record, what, service.Name)
+	default:
+		b.sources[name.Record] = &source{Published: Published{Origin: OfClaim}, at: at}
+		b.addClaim(name.Record, Claim{Type: what, Provider: providerName.String(), Owner: service.Name}, provider)
+		return name, b.sources[name.Record]
+	}
+	return name, nil
 }
