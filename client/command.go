@@ -8,6 +8,7 @@ type Command struct {
 	Title        string             `json:"title"`
 	Component    string             `json:"component"`
 	Hosts        []string           `json:"hosts" doc:"Where it can run."`
+	Anywhere     bool               `json:"anywhere,omitempty" doc:"It does the same on each host, so none need be named."`
 	Parameters   []CommandParameter `json:"parameters"`
 	Confirmation *Confirmation      `json:"confirmation,omitempty" doc:"It must be named to run the command."`
 }
@@ -21,7 +22,7 @@ type CommandParameter struct {
 
 // CommandRequest says where and how to run a command.
 type CommandRequest struct {
-	Host      string            `json:"host,omitempty" doc:"Needed if the command can run on several."`
+	Host      string            `json:"host,omitempty" doc:"Needed if the command can run on several, and not anywhere."`
 	Arguments map[string]string `json:"arguments,omitempty" doc:"By the names of its parameters."`
 	Confirm   []string          `json:"confirm,omitempty" doc:"The name of its confirmation."`
 }

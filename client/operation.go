@@ -16,7 +16,7 @@ const (
 	PhaseWaitingRestart     = "WAITING_RESTART"     // for someone to restart the server
 	PhasePreparing          = "PREPARING"
 	PhasePublishing         = "PUBLISHING"
-	PhaseRecoveryRequired   = "RECOVERY_REQUIRED" // for someone to recover, retry, resolve or cancel it
+	PhaseRecoveryRequired   = "RECOVERY_REQUIRED" // for someone to resume, recover, retry, resolve or cancel it
 	PhaseCancelling         = "CANCELLING"
 	PhaseSucceeded          = "SUCCEEDED"
 	PhaseFailed             = "FAILED"
@@ -27,6 +27,7 @@ const (
 const (
 	KindStore   = "store"   // it changes the store
 	KindCommand = "command" // it runs a service's command
+	KindRestart = "restart" // it pauses where a step fails, until it is resumed or cancelled
 )
 
 // The states of a step.

@@ -17,11 +17,18 @@ type PlanRequest struct {
 	Note           string            `json:"note,omitempty" doc:"For the version that applying the plan saves."`
 	Place          string            `json:"place,omitempty" doc:"Where the file lies, as MACHINE:/PATH. It tells one person's copy from another's."`
 	OverwriteDrift []string          `json:"overwrite_drift,omitempty" doc:"The hosts whose edited files are given up. Names can hold * and ?."`
+
+	AllowUnavailable bool `json:"allow_unavailable,omitempty" doc:"Restarts go ahead although some data, or a quorum, is unavailable for a while."`
 }
 
-// Plan says what applying a cluster file would do.
+// KindApply is the Kind of a plan that comes from a cluster file, and of its operation.
+const KindApply = "apply"
+
+// Plan says what a change to a cluster would do.
 type Plan struct {
 	ID            string           `json:"id"`
+	Kind          string           `json:"kind" doc:"apply, restart, maintenance, finalize or purge."`
+	Title         string           `json:"title" doc:"That of the operation which carries it out."`
 	Cluster       string           `json:"cluster"`
 	ExpiresAt     time.Time        `json:"expires_at"`
 	Snapshot      string           `json:"snapshot" doc:"The snapshot of the store that it was rendered from."`
@@ -33,6 +40,8 @@ type Plan struct {
 	Claims        []ClaimChange    `json:"claims"`
 	Moves         []DefinitionMove `json:"moves" doc:"The services that go from one definition to another."`
 	Changes       []Change         `json:"changes"`
+	Turns         []Turn           `json:"turns" doc:"The order of its restarts. Those of one service follow each other."`
+	Upgrades      []UpgradeChange  `json:"upgrades"`
 	Confirmations []Confirmation   `json:"confirmations" doc:"Each must be named to apply the plan."`
 	Problems      []Problem        `json:"problems" doc:"A plan with problems cannot be applied."`
 	Warnings      []string         `json:"warnings"`
@@ -73,7 +82,7 @@ type ServiceDefinition struct {
 
 // Change is one thing that a plan does, on every host where it is the same.
 type Change struct {
-	Action    string   `json:"action" doc:"add, update, reload, restart, start, await or remove."`
+	Action    string   `json:"action" doc:"add, update, reload, restart, start, await, stop, drain, remove or purge."`
 	Service   string   `json:"service"`
 	Component string   `json:"component"`
 	Hosts     []string `json:"hosts"`
@@ -98,7 +107,7 @@ type Problem struct {
 	Host    string   `json:"host" doc:"Empty if it is not about one host."`
 	Message string   `json:"message"`
 	Hint    string   `json:"hint,omitempty"`
-	Output  []string `json:"output,omitempty" doc:"What the product's own checker said."`
+	Output  []string `json:"output,omitempty" doc:"What the product's own checker said, or some of what is affected."`
 }
 
 // ApplyRequest accepts a plan.

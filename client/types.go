@@ -67,16 +67,19 @@ const (
 
 // Cluster is the condition of a cluster.
 type Cluster struct {
-	ID             int64     `json:"id" doc:"What the store calls it."`
-	Name           string    `json:"name"`
-	Stack          Stack     `json:"stack" doc:"NAME/VERSION."`
-	State          string    `json:"state" doc:"healthy, stopped or degraded."`
-	Operation      string    `json:"operation,omitempty" doc:"The ID of the operation that is under way."`
-	SavedVersion   int64     `json:"saved_version" doc:"The newest version of its file."`
-	AppliedVersion int64     `json:"applied_version" doc:"The last version whose apply ran to its end."`
-	Additions      []string  `json:"additions,omitempty" doc:"The instances that only the saved version has, as SERVICE/COMPONENT@HOST."`
-	Notice         string    `json:"notice,omitempty"`
-	Services       []Service `json:"services"`
+	ID             int64      `json:"id" doc:"What the store calls it."`
+	Name           string     `json:"name"`
+	Stack          Stack      `json:"stack" doc:"NAME/VERSION."`
+	State          string     `json:"state" doc:"healthy, stopped or degraded."`
+	Operation      string     `json:"operation,omitempty" doc:"The ID of the operation that is under way."`
+	SavedVersion   int64      `json:"saved_version" doc:"The newest version of its file."`
+	AppliedVersion int64      `json:"applied_version" doc:"The last version whose apply ran to its end."`
+	Additions      []string   `json:"additions,omitempty" doc:"The instances that only the saved version has, as SERVICE/COMPONENT@HOST."`
+	Notice         string     `json:"notice,omitempty"`
+	Maintenance    []string   `json:"maintenance" doc:"The hosts that are in maintenance."`
+	Leftovers      []Leftover `json:"leftovers"`
+	Alerts         []Alert    `json:"alerts"`
+	Services       []Service  `json:"services"`
 }
 
 // Service is the condition of a service.
@@ -88,6 +91,7 @@ type Service struct {
 	Software          string            `json:"software" doc:"The name and version that were asked for."`
 	InstalledVersions []string          `json:"installed_versions" doc:"The versions of the software that were observed on its hosts."`
 	Notice            string            `json:"notice,omitempty" doc:"Given when another definition is in effect, or none."`
+	Upgrade           *Upgrade          `json:"upgrade,omitempty" doc:"Given until an upgrade is finalised or taken back."`
 	Instances         []Instance        `json:"instances"`
 }
 

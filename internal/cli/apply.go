@@ -33,6 +33,7 @@ func addPlanFlags(command *cobra.Command) *planFlags {
 	noteFlag(command, &flags.wanted.Note)
 	command.Flags().StringSliceVar(&flags.wanted.OverwriteDrift, "overwrite-drift", nil, "give up the edits that were made to files on all hosts, or on =`HOST`,...")
 	command.Flags().Lookup("overwrite-drift").NoOptDefVal = "*"
+	allowUnavailableFlag(command, &flags.wanted.AllowUnavailable)
 	command.Args = func(command *cobra.Command, args []string) error {
 		switch hasFile := command.Flags().Changed("file"); {
 		case len(args) == 0 && !hasFile:
@@ -70,8 +71,12 @@ func planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.print(plan, func() { s.out.Plan(plan) }), blocked(plan))
+		return s.showPlan(plan)
 	})
+}
+
+func (s *session) showPlan(plan client.Plan) error {
+	return errors.Join(s.print(plan, func() { s.out.Plan(plan) }), blocked(plan))
 }
 
 var errNoTerminal = badInputf("there is no terminal to ask at, so nothing has changed; add --yes to apply this plan")
@@ -130,21 +135,25 @@ func applyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// With --json, even an empty plan is applied, so that scripts always get an operation.
-		if err := consent.review(ctx, s, plan); err != nil || plan.Empty && !s.json {
-			return err
-		}
-		operation, err := s.api.Apply(ctx, plan.ID, client.ApplyRequest{Confirm: consent.confirmed})
-		if err != nil {
-			return err
-		}
-		return s.follow(ctx, operation)
+		return consent.carryOut(ctx, s, plan)
 	})
+}
+
+func (f *applyFlags) carryOut(ctx context.Context, s *session, plan client.Plan) error {
+	// With --json, even an empty plan is applied, so that scripts always get an operation.
+	if err := f.review(ctx, s, plan); err != nil || plan.Empty && !s.json {
+		return err
+	}
+	operation, err := s.api.Apply(ctx, plan.ID, client.ApplyRequest{Confirm: f.confirmed})
+	if err != nil {
+		return err
+	}
+	return s.follow(ctx, operation)
 }
 
 func blocked(plan client.Plan) error {
 	if len(plan.Problems) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s on the hosts must be put right first; nothing has changed", view.Count(len(plan.Problems), "problem"))
+	return fmt.Errorf("%s must be put right first; nothing has changed", view.Count(len(plan.Problems), "problem"))
 }

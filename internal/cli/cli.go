@@ -104,8 +104,9 @@ func newRoot() *cobra.Command {
 		}
 	}
 	add("Run Howdah", demoCommand(), serverCommand(), agentCommand())
-	add("Clusters", planCommand(), applyCommand(), statusCommand(), logsCommand(),
-		startCommand(), stopCommand(), checkCommand(), commandCommand(), operationsCommand())
+	add("Clusters", planCommand(), applyCommand(), statusCommand(), alertsCommand(), logsCommand(),
+		startCommand(), stopCommand(), restartCommand(), checkCommand(), commandCommand(),
+		maintenanceCommand(), upgradeCommand(), purgeCommand(), operationsCommand())
 	add("Config and discovery", configCommand(), exportCommand(), secretCommand(), discoveryCommand(), runCommand())
 	add("Packs", storeCommand(), packCommand())
 	add("Hosts and access", hostsCommand(), loginCommand(), passwordCommand(), tokenCommand())

@@ -39,8 +39,9 @@ func operationsCommand() *cobra.Command {
 		}
 		return s.settle(ctx, o.ID)
 	})
+	resume := resumeCommand("resume", "Have a paused restart try its step again, and go on", (*client.Client).ResumeOperation)
 	return group("operations", "Look at, follow, cancel and recover operations",
-		list, show, follow, cancel, recoverCommand(), retryCommand(), resolveCommand())
+		list, show, follow, cancel, resume, recoverCommand(), retryCommand(), resolveCommand())
 }
 
 func (s *session) show(ctx context.Context, operation client.Operation) error {

@@ -41,16 +41,20 @@ func (g *graph) addHook(r roster, component, hook string, hosts []string, after 
 		return after
 	}
 	key, host := layout.Key(r.service.Name, component), ""
-	subject, title := key+" "+hook, key+": "+rule.Title
-	if len(hosts) > 0 {
-		subject += " " + hosts[0]
-	}
+	subject, title := hookSubject(key, hook, hosts), key+": "+rule.Title
 	if len(hosts) == 1 {
 		host = hosts[0]
 	} else if len(hosts) > 1 {
 		title += " (" + spec.SomeOf(hosts) + ")"
 	}
 	return g.add(stepHook, subject, title, host, hookInput{r.cluster.Name, r.service.Name, component, hook, hosts}, after)
+}
+
+func hookSubject(key, hook string, hosts []string) string {
+	if len(hosts) == 0 {
+		return key + " " + hook
+	}
+	return key + " " + hook + " " + hosts[0]
 }
 
 // addServiceHook runs a hook that is about a whole service, for each component that has it.

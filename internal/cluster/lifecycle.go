@@ -87,12 +87,15 @@ func (m *Manager) Check(ctx context.Context, caller Caller, target Target) (oper
 	if err != nil {
 		return operation.Operation{}, err
 	}
-	observed := observedIn(current.Name, m.hosts(ctx, sortedKeys(current.Racks)))
+	hosts := m.hosts(ctx, sortedKeys(current.Racks))
+	r := roster{cluster: current, hosts: hosts, observed: observedIn(current.Name, hosts)}
 	services = slices.DeleteFunc(slices.Clone(services), func(service serviceState) bool { return service.Check == nil })
 	g := newGraph(operation.Preparing)
 	for _, service := range services {
-		if _, present := observed[service.Check.On]; !present {
-			return operation.Operation{}, notInstalled(service.Check.On)
+		checks := append([]render.Check{*service.Check}, service.Check.Spares...)
+		check := checks[max(0, slices.IndexFunc(checks, func(check render.Check) bool { return r.dependable(check.On) }))]
+		if _, present := r.observed[check.On]; !present {
+			return operation.Operation{}, notInstalled(check.On)
 		}
 		if err := current.requireStarted(append([]string{service.Name}, service.Uses...)...); err != nil {
 			return operation.Operation{}, err
@@ -102,7 +105,7 @@ func (m *Manager) Check(ctx context.Context, caller Caller, target Target) (oper
 			needs = append(needs, g.barrier("checked "+used))
 		}
 		title := "check " + service.Name + ": " + service.Check.Title
-		g.barrier("checked "+service.Name, g.add(stepCheck, service.Name, title, service.Check.On.Host, service.Check, needs...))
+		g.barrier("checked "+service.Name, g.add(stepCheck, service.Name, title, check.On.Host, check, needs...))
 	}
 	return m.submit(ctx, caller, current.Name, current.request("check", target, services, g))
 }

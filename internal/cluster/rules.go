@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 
+	"howdah.dev/howdah/internal/alert"
 	"howdah.dev/howdah/internal/pack"
 )
 
@@ -16,7 +17,8 @@ type rules struct {
 	Beside      string `json:"beside,omitempty"`
 	RestartCost string `json:"restart_cost,omitempty"`
 	// Hooks are by name.
-	Hooks map[string]hookRule `json:"hooks,omitempty"`
+	Hooks  map[string]hookRule `json:"hooks,omitempty"`
+	Alerts []alert.Rule        `json:"alerts,omitempty"`
 }
 
 type hookRule struct {
@@ -30,7 +32,7 @@ func rulesOf(definition *pack.Service) map[string]rules {
 	for name, component := range definition.Components {
 		own := rules{
 			Quorum: component.Count.Quorum, ByRack: component.RollByRack, Beside: component.Beside, Roles: component.Role != nil,
-			RestartCost: component.RestartCost, Hooks: map[string]hookRule{},
+			RestartCost: component.RestartCost, Hooks: map[string]hookRule{}, Alerts: alertRules(component.Alerts),
 		}
 		for hook, declared := range component.Hooks {
 			own.Hooks[hook] = hookRule{In: cmp.Or(declared.In, name), Title: declared.Title}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"howdah.dev/howdah/internal/alert"
 	"howdah.dev/howdah/internal/cluster/history"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/fleet"
@@ -39,6 +40,7 @@ type Status struct {
 	// Maintenance lists the hosts that are in maintenance.
 	Maintenance []string
 	Leftovers   []Leftover
+	Alerts      []alert.Alert
 	Services    []ServiceStatus
 }
 
@@ -95,6 +97,9 @@ func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
 	observed := observedIn(name, hosts)
 	status := Status{ID: current.ID, Name: name, Stack: current.Choices.Stack, State: string(wire.Stopped), Operation: holder.ID, AppliedVersion: current.SettledVersion}
 	if status.SavedVersion, err = history.NewestNumber(ctx, m.db, name); err != nil {
+		return Status{}, err
+	}
+	if status.Alerts, err = m.alertsOf(ctx, current, hosts); err != nil {
 		return Status{}, err
 	}
 	var next *preview

@@ -82,6 +82,8 @@ type Fleet struct {
 	members  map[string]*member
 	unsaved  map[*member]struct{}
 	watchers map[string][]chan struct{}
+	// servedAt is when Serve began.
+	servedAt time.Time
 }
 
 // New loads the hosts that have joined. They are offline until Serve hears from them.

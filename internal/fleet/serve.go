@@ -26,11 +26,24 @@ const (
 	renewBefore = 90 * 24 * time.Hour
 )
 
+// ServingFor returns how long agents have been able to connect.
+func (f *Fleet) ServingFor() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.servedAt.IsZero() {
+		return 0
+	}
+	return time.Since(f.servedAt)
+}
+
 // Serve answers agents on l, which it wraps in TLS and closes. When ctx ends it closes
 // every stream, saves what the hosts last reported, and returns nil.
 func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
+	f.mu.Lock()
+	f.servedAt = time.Now()
+	f.mu.Unlock()
 
 	// The HTTP server forgets a connection that becomes a stream, and Close waits for
 	// no handler, so each one holds this lock for reading until it returns.

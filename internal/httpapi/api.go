@@ -52,6 +52,8 @@ func New(domains Domains) http.Handler {
 	a.hostRoutes()
 	a.planRoutes()
 	a.clusterRoutes()
+	a.upkeepRoutes()
+	a.alertRoutes()
 	a.versionRoutes()
 	a.configRoutes()
 	a.secretRoutes()

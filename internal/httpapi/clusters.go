@@ -83,6 +83,8 @@ func toCluster(c cluster.Status) client.Cluster {
 	return client.Cluster{
 		ID: c.ID, Name: c.Name, Stack: toStack(stack), State: c.State, Operation: c.Operation,
 		SavedVersion: c.SavedVersion, AppliedVersion: c.AppliedVersion, Additions: c.Additions, Notice: c.Notice, Services: each(c.Services, toService),
+		Alerts: each(c.Alerts, toAlert), Maintenance: texts(c.Maintenance),
+		Leftovers: each(c.Leftovers, func(l cluster.Leftover) client.Leftover { return client.Leftover(l) }),
 	}
 }
 
@@ -90,7 +92,7 @@ func toService(s cluster.ServiceStatus) client.Service {
 	instances := each(s.Instances, func(i cluster.InstanceStatus) client.Instance { return client.Instance(i) })
 	return client.Service{
 		Name: s.Name, State: s.State, Definition: toServiceDefinition(s.Definition), Snapshot: s.Snapshot,
-		Software: s.Software, InstalledVersions: texts(s.InstalledVersions), Notice: s.Notice, Instances: instances,
+		Software: s.Software, InstalledVersions: texts(s.InstalledVersions), Notice: s.Notice, Upgrade: (*client.Upgrade)(s.Upgrade), Instances: instances,
 	}
 }
 

@@ -38,6 +38,7 @@ func toCommand(c cluster.CommandInfo) client.Command {
 		return client.CommandParameter{Name: name, Description: c.Parameters[name].Description, Required: c.Parameters[name].Required}
 	})
 	return client.Command{
-		Name: c.Name, Title: c.Title, Component: c.Component, Hosts: texts(c.Hosts), Parameters: parameters, Confirmation: (*client.Confirmation)(c.Confirmation),
+		Name: c.Name, Title: c.Title, Component: c.Component, Hosts: texts(c.Hosts), Anywhere: c.Anywhere,
+		Parameters: parameters, Confirmation: (*client.Confirmation)(c.Confirmation),
 	}
 }

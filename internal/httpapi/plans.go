@@ -43,10 +43,10 @@ func (a *api) plan(ctx context.Context, name string, wanted client.PlanRequest) 
 	if name == client.AnyCluster && wanted.File != nil {
 		name = ""
 	}
-	made, err := a.Clusters.Plan(ctx, user(ctx), cluster.PlanRequest{
+	return planned(a.Clusters.Plan(ctx, user(ctx), cluster.PlanRequest{
 		Cluster: name, File: wanted.File, Secrets: wanted.Secrets, Note: wanted.Note, Place: wanted.Place, Overwrite: wanted.OverwriteDrift,
-	})
-	return toPlan(made), err
+		AllowUnavailable: wanted.AllowUnavailable,
+	}))
 }
 
 func (a *api) planRoutes() {
@@ -63,8 +63,7 @@ func (a *api) planRoutes() {
 	})
 
 	answer(a, route("get-plan", "GET /plans/{id}", "Get a plan that has not expired"), func(ctx context.Context, in *byID) (client.Plan, error) {
-		saved, err := a.Clusters.SavedPlan(ctx, in.ID)
-		return toPlan(saved), err
+		return planned(a.Clusters.SavedPlan(ctx, in.ID))
 	})
 
 	apply := route("apply", "POST /plans/{id}/apply", "Carry out a plan")
@@ -77,13 +76,15 @@ func (a *api) planRoutes() {
 
 func toPlan(p cluster.Plan) client.Plan {
 	return client.Plan{
-		ID: p.ID, Cluster: p.Cluster, ExpiresAt: p.ExpiresAt, Snapshot: p.Snapshot, Empty: p.Empty, Version: p.Version,
+		ID: p.ID, Kind: p.Kind, Title: p.Title, Cluster: p.Cluster, ExpiresAt: p.ExpiresAt, Snapshot: p.Snapshot, Empty: p.Empty, Version: p.Version,
 		Edits:         each(p.Edits, toSetting),
 		Reversals:     each(p.Reversals, toReversal),
 		Drift:         each(p.Drift, toDriftedFile),
 		Claims:        each(p.Claims, func(c cluster.ClaimChange) client.ClaimChange { return client.ClaimChange(c) }),
 		Moves:         each(p.Moves, toDefinitionMove),
 		Changes:       each(p.Changes, toChange),
+		Turns:         each(p.Turns, func(t cluster.Turn) client.Turn { return client.Turn(t) }),
+		Upgrades:      each(p.Upgrades, func(u cluster.UpgradeChange) client.UpgradeChange { return client.UpgradeChange(u) }),
 		Confirmations: each(p.Confirmations, func(c cluster.Confirmation) client.Confirmation { return client.Confirmation(c) }),
 		Problems: each(p.Problems, func(p cluster.Problem) client.Problem {
 			return client.Problem(p)

@@ -44,7 +44,7 @@ func runToy(journalAddress, verb, argument string) error {
 	}
 	announce(verb)
 	switch verb {
-	case "format":
+	case "format", "copy":
 		return os.WriteFile(filepath.Join(argument, "VERSION"), []byte("1\n"), 0o644)
 	case "reload":
 		return checkSettings(argument)

@@ -117,6 +117,7 @@ func Open(ctx context.Context, config Config) (*Host, error) {
 	}
 	h.background.Go(h.tidy)
 	h.background.Go(h.watchFiles)
+	h.background.Go(h.watchAlerts)
 
 	patience, cancel := context.WithTimeout(ctx, firstLookTimeout)
 	defer cancel()

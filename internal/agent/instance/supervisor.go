@@ -51,6 +51,7 @@ type supervisor struct {
 	// incomplete is set while the files are a mixture of two generations.
 	incomplete bool
 	drifted    []string
+	alerts     []wire.Alert
 }
 
 func (h *Host) newSupervisor(ref render.Ref) *supervisor {
@@ -100,6 +101,7 @@ func (s *supervisor) status() wire.InstanceStatus {
 
 		InstalledVersion: r.Running.Version,
 		Drifted:          s.drifted,
+		Alerts:           s.alerts,
 	}
 	if s.incomplete {
 		status.Configured = ""

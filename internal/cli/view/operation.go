@@ -50,11 +50,17 @@ func (p Printer) pauses(operation client.Operation) {
 		if step.State != client.StepPaused || step.Failure == nil {
 			continue
 		}
+		if step.Host != "" {
+			step.Title += ", on " + step.Host
+		}
 		p.Line("\nPaused at: %s", step.Title)
 		p.block("    ", step.Failure.Message)
 		p.block("    | ", strings.Join(step.Failure.Log, "\n"))
 		if step.Failure.Hint != "" {
 			p.Line("  What to do: %s", step.Failure.Hint)
 		}
+	}
+	if operation.Kind == client.KindRestart && operation.NeedsOperator {
+		p.Line("\nThe restart holds the cluster until one of these:\n    howdah operations resume %s\n    howdah operations cancel %[1]s", operation.ID)
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"howdah.dev/howdah/client"
 )
 
-var actionMarks = map[string]string{"add": "+", "remove": "-", "start": ">", "await": ".", "create": "+", "delete": "-"}
+var actionMarks = map[string]string{"add": "+", "remove": "-", "drain": "-", "purge": "-", "start": ">", "await": ".", "create": "+", "delete": "-"}
 
 // Plan prints a plan as a diff, with what needs attention last.
 func (p Printer) Plan(plan client.Plan) {
@@ -23,10 +23,14 @@ func (p Printer) Plan(plan client.Plan) {
 	for _, claim := range plan.Claims {
 		p.Line("%s %s the claim %s: %s %s in %s", actionMarks[claim.Action], claim.Action, claim.Name, claim.Kind, claim.Path, claim.Provider)
 	}
+	for _, upgrade := range plan.Upgrades {
+		p.upgrade(upgrade)
+	}
 	for _, change := range plan.Changes {
 		p.change(change)
 	}
-	if len(plan.Moves)+len(plan.Claims)+len(plan.Changes) > 0 && len(plan.Drift)+len(plan.Notices)+len(plan.Warnings) > 0 {
+	p.turns(plan.Turns)
+	if len(plan.Upgrades)+len(plan.Moves)+len(plan.Claims)+len(plan.Changes) > 0 && len(plan.Drift)+len(plan.Notices)+len(plan.Warnings) > 0 {
 		p.Line("")
 	}
 	p.drift(plan.Cluster, plan.Drift)
@@ -53,7 +57,7 @@ func (p Printer) Confirmation(confirmation client.Confirmation) {
 
 // Refusals prints what checkers say against a saved version, and reports whether they say anything.
 func (p Printer) Refusals(plan client.Plan) bool {
-	refused := slices.IndexFunc(plan.Problems, func(problem client.Problem) bool { return len(problem.Output) > 0 })
+	refused := slices.IndexFunc(plan.Problems, func(problem client.Problem) bool { return problem.Host != "" && len(problem.Output) > 0 })
 	if refused >= 0 {
 		p.problem(plan.Problems[refused])
 		p.Line("\nThis version cannot be applied. Correct it, or go back: howdah config rollback %s %d", plan.Cluster, plan.Version-1)
@@ -74,7 +78,13 @@ func (p Printer) problem(problem client.Problem) {
 // verdict is a plan's last line, which may be all that is read of it.
 func verdict(plan client.Plan) string {
 	left := len(slices.DeleteFunc(slices.Clone(plan.Drift), func(file client.DriftedFile) bool { return file.Overwritten || file.Missing && !plan.Empty }))
-	switch {
+	switch upkeep := plan.Kind != client.KindApply; {
+	case upkeep && plan.Empty:
+		return fmt.Sprintf("There is no need to %s.", plan.Title)
+	case upkeep && len(plan.Changes) == 0:
+		return fmt.Sprintf("Plan to %s.", plan.Title)
+	case upkeep:
+		return fmt.Sprintf("Plan to %s: %s.", plan.Title, totals(plan))
 	case plan.Empty && left > 0:
 		return fmt.Sprintf("Nothing to apply, but the cluster %s is not as the file says: it has drift in %s.", plan.Cluster, Count(left, "file"))
 	case plan.Empty:

@@ -11,6 +11,7 @@ import (
 
 // Cluster prints the condition of each of a cluster's instances, and what its services run from.
 func (p Printer) Cluster(cluster client.Cluster) {
+	p.headlines(cluster)
 	if len(cluster.Services) == 0 {
 		p.Line("Cluster %s has no services. For its records: howdah discovery list %[1]s", cluster.Name)
 	} else {
@@ -29,7 +30,7 @@ func (p Printer) Cluster(cluster client.Cluster) {
 			if instance.PID != 0 {
 				up = time.Since(instance.StartedAt).Round(time.Second).String()
 			}
-			rows = append(rows, []any{service.Name + "/" + instance.Component, instance.Host, instance.Rack, instance.State, up, remarks(instance)})
+			rows = append(rows, []any{service.Name + "/" + instance.Component, instance.Host, instance.Rack, condition(instance), up, remarks(instance)})
 		}
 	}
 	if len(rows) > 0 {
@@ -42,6 +43,7 @@ func (p Printer) Cluster(cluster client.Cluster) {
 		p.Line("")
 		p.serviceVersions(cluster.Services)
 	}
+	p.unfinished(cluster)
 }
 
 func (p Printer) versions(cluster client.Cluster) {
@@ -105,8 +107,18 @@ func (p Printer) serviceVersions(services []client.Service) {
 	}
 }
 
+func condition(instance client.Instance) string {
+	if instance.Role == "" {
+		return instance.State
+	}
+	return instance.State + ", " + instance.Role
+}
+
 func remarks(instance client.Instance) string {
 	var all []string
+	if instance.Maintenance {
+		all = append(all, "in maintenance")
+	}
 	if instance.Detail != "" {
 		all = append(all, instance.Detail)
 	}

@@ -1,0 +1,168 @@
+package cluster
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"howdah.dev/howdah/internal/alert"
+	"howdah.dev/howdah/internal/cluster/layout"
+	"howdah.dev/howdah/internal/fleet"
+	"howdah.dev/howdah/internal/operation"
+	"howdah.dev/howdah/internal/pack"
+	"howdah.dev/howdah/internal/render"
+	"howdah.dev/howdah/internal/wire"
+)
+
+// handledTime is how long an instance is excused after a step. It spans the gap to the next
+// step, and the time that agents take to notice who leads after a handover.
+const handledTime = 10 * time.Second
+
+func alertRules(declared map[string]pack.Alert) (all []alert.Rule) {
+	for _, name := range sortedKeys(declared) {
+		one := declared[name]
+		all = append(all, alert.Rule{Name: name, When: one.When, Severity: one.Severity, Summary: one.Summary, Hint: one.Hint})
+	}
+	return all
+}
+
+// Alerts returns what is wrong with one cluster or, for "", with any cluster or host.
+func (m *Manager) Alerts(ctx context.Context, name string) ([]alert.Alert, error) {
+	if name == "" {
+		health, err := m.Health(ctx)
+		return health.Alerts, err
+	}
+	current, err := m.existing(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return m.alertsOf(ctx, current, m.hosts(ctx, nil))
+}
+
+func (m *Manager) alertsOf(ctx context.Context, current *state, hosts map[string]fleet.Host) ([]alert.Alert, error) {
+	site, err := m.site(ctx, clusters{current.Name: current}, hosts)
+	return alert.Evaluate(site), err
+}
+
+func (m *Manager) site(ctx context.Context, all clusters, hosts map[string]fleet.Host) (alert.Site, error) {
+	site := alert.Site{Hosts: map[string]alert.Host{}, Reconnecting: m.fleet.ServingFor() < reconnectTime}
+	for name, host := range hosts {
+		site.Hosts[name] = alert.Host{Online: host.Online, LastSeen: host.LastSeen}
+	}
+	for _, name := range sortedKeys(all) {
+		holder, busy, err := m.operations.Holder(ctx, scope(name))
+		if err == nil && busy {
+			holder, err = m.operations.Get(ctx, holder.ID)
+		}
+		if err != nil {
+			return alert.Site{}, err
+		}
+		watched := all[name].watched(observedIn(name, hosts), handled(holder.Steps))
+		watched.Busy = busy
+		site.Clusters = append(site.Clusters, watched)
+	}
+	return site, nil
+}
+
+// handled names the instances that an operation stops, starts or has hand over just now.
+func handled(steps []operation.Step) (names set) {
+	disruptive := []string{stepStart, stepRestart, stepStop, stepRemove, stepHook}
+	for _, step := range steps {
+		recent := step.State == operation.Running || time.Since(step.EndedAt) < handledTime
+		if recent && slices.Contains(disruptive, step.Kind) {
+			names.add(strings.TrimPrefix(step.Key, step.Kind+" "))
+		}
+	}
+	return names
+}
+
+func (s *state) watched(observed map[render.Ref]wire.InstanceStatus, handled set) alert.Cluster {
+	watched := alert.Cluster{Name: s.Name, Racks: s.Racks, Maintenance: s.Maintenance}
+	for _, service := range s.Services {
+		if service.Stopped {
+			continue
+		}
+		for _, name := range components(service) {
+			component := alert.Component{Service: service.Name, Name: name, Rules: service.Rules[name].Alerts, Founded: s.Founded[layout.Key(service.Name, name)]}
+			staying := service.instancesOf(name)
+			for i, instance := range append(staying, roster{cluster: s, service: &service}.departing(name)...) {
+				component.Instances = append(component.Instances, alert.Instance{
+					Host: instance.Host, Status: observed[instance.Ref], Unseated: s.Unseated[instance.String()], Departing: i >= len(staying),
+					Handled: handled[instance.String()] || handled[hookSubject(keyOf(instance.Ref), pack.HookHandover, []string{instance.Host})],
+				})
+			}
+			watched.Components = append(watched.Components, component)
+		}
+	}
+	return watched
+}
+
+// Health sums up every cluster and host at one moment.
+type Health struct {
+	Alerts                    []alert.Alert
+	HostsOnline, HostsOffline int
+	Clusters                  []ClusterHealth
+}
+
+// ClusterHealth is a cluster in numbers.
+type ClusterHealth struct {
+	Name string
+	// Busy means that an operation is under way, and Maintenance counts hosts.
+	Busy        bool
+	Maintenance int
+	Components  []ComponentHealth
+}
+
+// ComponentHealth counts a component's instances in each state, even in those that none has.
+type ComponentHealth struct {
+	Service, Name string
+	States        map[string]int
+}
+
+// Health lays nothing out, unlike Status, so it suits a monitor that asks often.
+func (m *Manager) Health(ctx context.Context) (Health, error) {
+	all, err := loadClusters(ctx, m.db)
+	if err != nil {
+		return Health{}, err
+	}
+	hosts := m.hosts(ctx, nil)
+	site, err := m.site(ctx, all, hosts)
+	if err != nil {
+		return Health{}, err
+	}
+	var health Health
+	spares := maps.Clone(hosts)
+	for _, watched := range site.Clusters {
+		current := all[watched.Name]
+		health.Clusters = append(health.Clusters, ClusterHealth{
+			Name: current.Name, Busy: watched.Busy, Maintenance: len(current.Maintenance), Components: current.census(hosts),
+		})
+		for host := range current.Racks {
+			delete(spares, host)
+		}
+	}
+	site.Spares = sortedKeys(spares)
+	health.Alerts = alert.Evaluate(site)
+	health.HostsOnline = count(slices.Collect(maps.Values(site.Hosts)), func(host alert.Host) bool { return host.Online })
+	health.HostsOffline = len(hosts) - health.HostsOnline
+	return health, nil
+}
+
+func (s *state) census(hosts map[string]fleet.Host) (all []ComponentHealth) {
+	observed := observedIn(s.Name, hosts)
+	for _, service := range s.Services {
+		for _, name := range components(service) {
+			states := map[string]int{stateUnknown: 0, stateMissing: 0}
+			for _, state := range []wire.State{wire.Stopped, wire.Starting, wire.Healthy, wire.Unhealthy, wire.Crashed} {
+				states[string(state)] = 0
+			}
+			for _, instance := range service.instancesOf(name) {
+				states[instanceStatus(instance, hosts[instance.Host], observed).State]++
+			}
+			all = append(all, ComponentHealth{Service: service.Name, Name: name, States: states})
+		}
+	}
+	return all
+}
