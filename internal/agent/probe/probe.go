@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	timeout     = 5 * time.Second
 	maxAnswer   = 4 << 20
 	quotedBytes = 120
+	// restOfGroup is how long a peer that does not hang up has to finish a number or a word.
+	restOfGroup = 250 * time.Millisecond
 )
 
 // client uses no proxy, and a new connection each time, as a new user of the service would.
@@ -116,7 +119,11 @@ func askTCP(ctx context.Context, p render.Probe) ([]string, error) {
 			return nil, err
 		}
 	}
-	return match(conn, p.Expect)
+	expected, err := regexp.Compile(p.Expect)
+	if err != nil || p.Expect == "" {
+		return nil, err
+	}
+	return await(conn, expected)
 }
 
 func askHTTP(ctx context.Context, p render.Probe) ([]string, error) {
@@ -137,28 +144,39 @@ func askHTTP(ctx context.Context, p render.Probe) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return match(strings.NewReader(string(body)), p.Expect)
-}
-
-// match reads no more than it needs, since a peer may answer and then keep the connection open.
-func match(source io.Reader, pattern string) ([]string, error) {
-	expected, err := regexp.Compile(pattern)
-	if err != nil || pattern == "" {
+	expected, err := regexp.Compile(p.Expect)
+	if err != nil {
 		return nil, err
 	}
+	return match(body, expected)
+}
+
+// await reads no more than it needs, since a peer may answer and then keep the connection open.
+func await(conn net.Conn, expected *regexp.Regexp) ([]string, error) {
 	var answer []byte
 	for len(answer) < maxAnswer {
 		chunk := make([]byte, max(4096, len(answer)))
-		n, err := source.Read(chunk)
-		if answer = append(answer, chunk[:n]...); expected.Match(answer) {
-			return expected.FindStringSubmatch(string(answer)), nil
-		}
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
+		n, err := conn.Read(chunk)
+		answer = append(answer, chunk[:n]...)
+		at := expected.FindSubmatchIndex(answer)
+		switch {
+		case at == nil && err == nil:
+		case at == nil && !errors.Is(err, io.EOF):
 			return nil, err
+		case err != nil || !slices.Contains(at[2:], len(answer)):
+			return match(answer, expected)
+		default: // a group reaches the end of what has arrived, and may go on
+			if err := conn.SetReadDeadline(time.Now().Add(restOfGroup)); err != nil {
+				return nil, err
+			}
 		}
+	}
+	return match(answer, expected)
+}
+
+func match(answer []byte, expected *regexp.Regexp) ([]string, error) {
+	if groups := expected.FindStringSubmatch(string(answer)); groups != nil {
+		return groups, nil
 	}
 	return nil, wrongAnswer(answer)
 }

@@ -2,10 +2,15 @@ package probe
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/secret"
@@ -39,6 +44,49 @@ func TestCheck(t *testing.T) {
 	} {
 		if got := fmt.Sprint(Check(t.Context(), c.probe, values)); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %s, want %s", c.probe, got, c.want)
+		}
+	}
+}
+
+func TestFindGivesAWholeGroupWhereverAReadEnds(t *testing.T) {
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		padding, _ := strconv.Atoi(r.URL.Path[1:])
+		_, _ = fmt.Fprint(w, strings.Repeat(" ", padding), "missing: 1234567")
+	}))
+	defer service.Close()
+	for padding := 4080; padding < 4090; padding++ {
+		groups, err := Find(t.Context(), render.Probe{HTTP: fmt.Sprint(service.URL, "/", padding), Expect: `missing: (\d+)`}, nil)
+		if err != nil || groups[1] != "1234567" {
+			t.Errorf("after %d bytes: got %q, %v", padding, groups, err)
+		}
+	}
+}
+
+// piecemeal is a peer whose answer arrives a byte at a time, and that then keeps the connection open.
+type piecemeal struct {
+	net.Conn
+	answer   string
+	deadline bool
+}
+
+func (p *piecemeal) SetReadDeadline(time.Time) error { p.deadline = true; return nil }
+
+func (p *piecemeal) Read(into []byte) (int, error) {
+	switch {
+	case p.answer != "":
+		into[0], p.answer = p.answer[0], p.answer[1:]
+		return 1, nil
+	case p.deadline:
+		return 0, os.ErrDeadlineExceeded
+	}
+	panic("this read would never end")
+}
+
+func TestAGroupIsReadToItsEndFromAPeerThatDoesNotHangUp(t *testing.T) {
+	for _, answer := range []string{"mode: leader", "mode: leader\n"} {
+		groups, err := await(&piecemeal{answer: answer}, regexp.MustCompile(`mode: (\w+)`))
+		if err != nil || groups[1] != "leader" {
+			t.Errorf("of %q: got %q, %v", answer, groups, err)
 		}
 	}
 }
