@@ -15,14 +15,18 @@ func (v validator) includes(at yamlfile.Place) {
 			at.At("record", key, "include").Errorf("a key of a record is read by itself, so it cannot include others")
 		}
 	}
-	for name, component := range v.Components {
-		files := v.FilesOf(name)
-		for path := range files {
-			place := at.At("files", path, "include")
-			if _, own := component.Files[path]; own {
-				place = at.At("components", name, "files", path, "include")
+	names := slices.Sorted(maps.Keys(v.Components))
+	for _, name := range names {
+		for path := range v.Components[name].Files {
+			checkIncludes(at.At("components", name, "files", path, "include"), name, path, v.FilesOf(name))
+		}
+	}
+	// A file of the whole service is reported for only the first component in which it is wrong.
+	for path := range v.Files {
+		for _, name := range names {
+			if _, own := v.Components[name].Files[path]; !own && !checkIncludes(at.At("files", path, "include"), name, path, v.FilesOf(name)) {
+				break
 			}
-			checkIncludes(place, name, path, files)
 		}
 	}
 	if v.Client != nil {
@@ -35,11 +39,12 @@ func (v validator) includes(at yamlfile.Place) {
 	}
 }
 
-func checkIncludes(at yamlfile.Place, owner, path string, files map[string]File) {
+func checkIncludes(at yamlfile.Place, owner, path string, files map[string]File) (sound bool) {
 	if len(files[path].Include) > 0 && files[path].Format != FormatXML {
 		at.Errorf("include needs the format xml")
-		return
+		return false
 	}
+	sound = true
 	for i, name := range files[path].Include {
 		switch included, found := files[name]; {
 		case !found:
@@ -48,6 +53,10 @@ func checkIncludes(at yamlfile.Place, owner, path string, files map[string]File)
 			at.At(i).Errorf("%s is not XML, so it cannot be included", name)
 		case len(included.Include) > 0:
 			at.At(i).Errorf("%s has an include itself, so it cannot be included", name)
+		default:
+			continue
 		}
+		sound = false
 	}
+	return sound
 }
