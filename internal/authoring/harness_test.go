@@ -2,19 +2,23 @@ package authoring
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"howdah.dev/howdah/internal/hadoop"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/mpack/mpacktest"
+	"howdah.dev/howdah/internal/zookeeper"
 	"howdah.dev/howdah/packs"
 )
 
 const helloDir = "hello/services/HELLO/1.0/"
 
-var capabilities = []string{"hdfs.directories"}
+var capabilities = slices.Concat(slices.Sorted(maps.Keys(hadoop.Capabilities)), slices.Sorted(maps.Keys(zookeeper.Capabilities)))
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -94,7 +94,7 @@ commands: {DUMP: {on: server, title: dump, run: {command: '{{.Config "keys/comma
 		keys map[string]string
 		want []string
 	}{
-		{map[string]string{"env": token("4"), "file": token("3"), "check": token("2"), "command": token("1"), "record": token("5")}, []string{"1234", "146", ""}},
+		{map[string]string{"env": token("4"), "file": token("3"), "check": token("2"), "command": token("1"), "record": token("5")}, []string{"1234", "1246", ""}},
 		{nil, []string{"", "6", ""}},
 	} {
 		h1, h2 := render.Host{Name: "h1"}, render.Host{Name: "h2"}
