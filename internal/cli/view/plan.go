@@ -78,7 +78,8 @@ func (p Printer) problem(problem client.Problem) {
 // verdict is a plan's last line, which may be all that is read of it.
 func verdict(plan client.Plan) string {
 	left := len(slices.DeleteFunc(slices.Clone(plan.Drift), func(file client.DriftedFile) bool { return file.Overwritten || file.Missing && !plan.Empty }))
-	switch upkeep := plan.Kind != client.KindApply; {
+	// An older server names no kind.
+	switch upkeep := cmp.Or(plan.Kind, client.KindApply) != client.KindApply; {
 	case upkeep && plan.Empty:
 		return fmt.Sprintf("There is no need to %s.", plan.Title)
 	case upkeep && len(plan.Changes) == 0:
