@@ -57,6 +57,8 @@ func bodyFor(path string) string {
 		"/file":        `"base": 1, "file": "e30="`,
 		"/rollback":    `"base": 1, "to": 1`,
 		"/adopt":       `"host": "m1"`,
+		"/maintenance": `"hosts": ["m1"]`,
+		"/purge":       `"names": ["a"]`,
 		"/secrets/any": `"generate": true`,
 		"/reveal":      publicKey,
 		"/setup":       publicKey + `, "machine": {"conf_dir": "/c", "work_dir": "/w", "log_dir": "/l"}`,

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +39,10 @@ func withHerd(t *testing.T, test func(t *testing.T, h *herd)) {
 	t.Parallel()
 	h := &herd{site: newSite(t), leaders: map[string]bool{}, objections: map[string]capability.Objection{}, faults: map[string]bool{}}
 	roles := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/lag" {
+			_, _ = io.WriteString(w, "lag 42")
+			return
+		}
 		h.lock.Lock()
 		defer h.lock.Unlock()
 		_, _ = io.WriteString(w, map[bool]string{true: "leader", false: "follower"}[h.leaders[r.URL.Path[1:]]])
@@ -54,11 +60,13 @@ func withHerd(t *testing.T, test func(t *testing.T, h *herd)) {
 func (h *herd) file(lines ...string) string {
 	hosts := []string{"{name: m1, rack: /r1}", "{name: w1, rack: /r1}", "{name: w2, rack: /r2}", "{name: w3, rack: /r2}"}
 	var components, rest []string
-	config := fmt.Sprintf("herd-env: {roles: %q}", h.roles)
+	env, config := fmt.Sprintf("roles: %q", h.roles), ""
 	for _, line := range lines {
 		switch key, value, _ := strings.Cut(line, ": "); key {
 		case "voter", "head", "hand":
 			components = append(components, fmt.Sprintf("%s: {hosts: [%s]}", key, strings.ReplaceAll(value, " ", ", ")))
+		case "lag_limit", "disk_limit":
+			env += ", " + line
 		case "mode":
 			config += ", toy: {mode: " + value + "}"
 		case "version":
@@ -67,8 +75,8 @@ func (h *herd) file(lines ...string) string {
 			hosts = slices.DeleteFunc(hosts, func(host string) bool { return strings.Contains(host, value) })
 		}
 	}
-	return fmt.Sprintf("name: shop\nhosts: [%s]\nservices:\n  herd:\n    components: {%s}\n    config: {%s}\n%s",
-		strings.Join(hosts, ", "), strings.Join(components, ", "), config, strings.Join(rest, ""))
+	return fmt.Sprintf("name: shop\nhosts: [%s]\nservices:\n  herd:\n    components: {%s}\n    config: {herd-env: {%s}%s}\n%s",
+		strings.Join(hosts, ", "), strings.Join(components, ", "), env, config, strings.Join(rest, ""))
 }
 
 // hook records an event such as "leave hand@w2 w3". Questions leave none, as they change nothing.
@@ -125,6 +133,16 @@ func (h *herd) kill(host string) {
 	h.t.Helper()
 	h.disconnect(host)
 	check(h.t, h.api.RemoveHost(h.ctx, host))
+}
+
+// cripple has an instance fail at each start until mend is called.
+func (h *herd) cripple(component, host string) (mend func()) {
+	h.t.Helper()
+	settings := filepath.Join(h.dir, host, "clusters/shop/herd", component, "conf/toy.properties")
+	sound := readFile(h.t, settings)
+	check(h.t, os.Chmod(settings, 0o644))
+	writeFile(h.t, settings, "mode=broken\n")
+	return func() { writeFile(h.t, settings, sound) }
 }
 
 // run applies a plan that was just made, which must succeed.

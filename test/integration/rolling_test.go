@@ -2,7 +2,6 @@ package integration
 
 import (
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -97,13 +96,11 @@ func TestARestartThatWouldLoseTheMajorityIsRefused(t *testing.T) {
 func TestARestartPausesAtAnUnhealthyStepAndGoesOnOrIsCancelled(t *testing.T) {
 	withHerd(t, func(t *testing.T, h *herd) {
 		h.given(h.file("head: m1", "hand: w1 w2"))
-		settings := filepath.Join(h.dir, "w1/clusters/shop/herd/hand/conf/toy.properties")
-		sound := readFile(t, settings)
+		var mend func()
 		pauseAtW1 := func() client.Operation {
 			plan, err := h.planRestart(true, false)
 			check(t, err)
-			check(t, os.Chmod(settings, 0o644))
-			writeFile(t, settings, "mode=broken\n")
+			mend = h.cripple("hand", "w1")
 			paused := h.finish(h.submit(plan))
 			wantEqual(t, "the phase", paused.Phase, client.PhaseRecoveryRequired)
 			wantEqual(t, "the paused host", stepsIn(paused, client.StepPaused)[0].Host, "w1")
@@ -111,7 +108,7 @@ func TestARestartPausesAtAnUnhealthyStepAndGoesOnOrIsCancelled(t *testing.T) {
 			return paused
 		}
 		paused := pauseAtW1()
-		writeFile(t, settings, sound)
+		mend()
 		h.succeed(h.api.ResumeOperation(h.ctx, paused.ID))
 		h.wantEvents("start hand@w1", "stop hand@w2", "start hand@w2", "ready")
 		wantRefusal(t, errorOf(h.api.ResumeOperation(h.ctx, paused.ID)), http.StatusConflict, "SUCCEEDED")

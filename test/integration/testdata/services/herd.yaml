@@ -17,6 +17,8 @@ config:
   herd-env:
     properties:
       roles: {description: Where the test says who leads}
+      lag_limit: {default: "100"}
+      disk_limit: {default: "99"}
       voter: {type: port, min: 1, default: 21711}
       head: {type: port, min: 1, default: 21712}
       watch: {type: port, min: 1, default: 21713}
@@ -79,6 +81,16 @@ components:
       ready: {title: wait until it serves, capability: toy.hook, with: {name: ready}}
       begin_upgrade: {title: prepare the upgrade, capability: toy.hook, with: {name: begin}}
       finalize_upgrade: {title: finalize the upgrade, capability: toy.hook, with: {name: finalize}}
+    alerts:
+      no_head: {when: no_leader, severity: critical, summary: no head leads}
+      lag:
+        http: '{{.Config "herd-env/roles"}}/lag'
+        match: 'lag (\d+)'
+        above: '{{.Config "herd-env/lag_limit"}}'
+        leader_only: true
+        severity: warning
+        summary: the herd is {value} steps behind
+        hint: Let it rest.
 
   watch:
     beside: head
@@ -94,7 +106,7 @@ components:
     roll_by_rack: true
     after_growth: BALANCE
     ports:
-      rpc: {setting: herd-env/hand}
+      rpc: {setting: herd-env/hand, metrics: /prom}
     data: {}
     files:
       heads: {text: '{{.Addresses "head" | join ","}}', shared: true, activation: reload}
@@ -106,6 +118,8 @@ components:
       may_leave: {title: ask, in: head, capability: toy.hook, with: {name: may_leave}}
       leave: {title: drain, in: head, capability: toy.hook, with: {name: leave}}
       rest: {title: rest, in: head, capability: toy.hook, with: {name: rest}}
+    alerts:
+      disk: {when: disk_used, above: '{{.Config "herd-env/disk_limit"}}', severity: warning, summary: "the disk is {value}% full"}
 
 commands:
   BALANCE:
