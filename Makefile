@@ -40,10 +40,10 @@ bench: build
 	go build -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
 
-# Run it after changing the rack classes, a shared file of the packs, or a YAML format.
+# Run it after changing the Java classes, a shared file of the packs, or a YAML format.
 generate:
 	scripts/need.sh jdk maven
-	scripts/build-rack-classes.sh
+	scripts/build-java-classes.sh
 	go run ./internal/tools/generate
 
 clean:

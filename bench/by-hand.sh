@@ -18,7 +18,7 @@ fi
 
 hadoop=$3 zookeeper=$4 net=$5
 master=$net.10
-rack_classes=$(cd "$(dirname "$0")/../packs/shared/racks/classes" && pwd)
+rack_classes=$(cd "$(dirname "$0")/../packs/shared/java/classes" && pwd)
 JAVA_HOME=${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")}
 export JAVA_HOME HADOOP_COMMON_HOME=$hadoop HADOOP_MAPRED_HOME=$hadoop MALLOC_ARENA_MAX=4
 flags=(-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djava.net.preferIPv4Stack=true "-Djdk.net.hosts.file=$dir/hosts")

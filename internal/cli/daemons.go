@@ -131,6 +131,7 @@ func demoCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error { return demo.Run(command.Context(), config) },
 	}
 	command.Flags().StringVar(&config.Dir, "dir", demo.DefaultDir(), "where it keeps everything; a second run reuses the data")
+	command.Flags().BoolVar(&config.HA, "ha", false, "run three ZooKeeper servers, two NameNodes and two ResourceManagers")
 	command.Flags().BoolVar(&config.Check, "check", false, "verify the cluster, stop everything and exit")
 	return command
 }

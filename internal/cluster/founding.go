@@ -33,6 +33,7 @@ func (p *planner) planGroups(desired *state) {
 			holders := p.holders(g)
 			p.chooseFounders(g, holders)
 			p.planConversion(g, holders)
+			p.planFirstElection(g)
 			p.seat(g)
 			p.suggestAfterGrowth(g)
 		}
@@ -119,6 +120,31 @@ func (p *planner) planConversion(g group, holders []placed) {
 		p.requireRunning(w, "get a peer")
 		p.warn("%s stops for a moment on %s to %s, and %s is unavailable until it is back", g.key, w.ref.Host, g.Hooks[pack.HookConvert].Title, g.service.Name)
 	}
+}
+
+// planFirstElection restarts a lone leader before its first peer starts. With its old
+// files it takes part in no election, so both would lead.
+func (p *planner) planFirstElection(g group) {
+	rules := g.service.Rules[g.name]
+	if !rules.Roles || rules.has(pack.HookConvert) || rules.has(pack.HookJoin) {
+		return
+	}
+	var added, others []*work
+	for _, w := range p.work {
+		if keyOf(w.ref) == g.key && w.action == Add {
+			added = append(added, w)
+		} else if keyOf(w.ref) == g.key {
+			others = append(others, w)
+		}
+	}
+	if len(added) == 0 || len(g.service.instancesOf(g.name)) != len(added)+1 || len(others) != 1 || others[0].action != Restart {
+		return
+	}
+	others[0].convert = true
+	for _, w := range added {
+		w.follows = true
+	}
+	p.warn("%s restarts on %s before it gets a peer, and is unavailable until it is back", g.key, others[0].ref.Host)
 }
 
 // seat notes the new members of a group, which count only once they have joined.

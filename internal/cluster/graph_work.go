@@ -41,7 +41,7 @@ func (p *planner) addRepairs(g *graph, r roster, s *shift) {
 			g.barrier("started "+beside, "started "+key)
 		}
 	}
-	joins := func(w *work) bool { return w.join }
+	joins := func(w *work) bool { return w.join || w.follows }
 	last := g.barrier("founded "+key, "may start "+key)
 	for _, u := range s.repairs {
 		if !u.has(joins) {

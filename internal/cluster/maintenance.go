@@ -119,7 +119,11 @@ func (p *planner) vetRest(ctx context.Context, r roster, component string, hosts
 		p.warn("%s has one instance, so it is unavailable while %s is down", key, hosts[0])
 	case outage != "":
 		objections = append(objections, capability.Objection{Message: outage})
-	case !rules.has(pack.HookRest): // that hook makes it safe
+	case rules.has(pack.HookRest): // that hook makes it safe, as long as others can step in
+		if !slices.ContainsFunc(r.service.instancesOf(component), func(other placed) bool { return r.dependable(other.Ref) }) {
+			objections = append(objections, capability.Objection{Message: "no other instance would be up"})
+		}
+	default:
 		var err error
 		if objections, err = p.question(ctx, r, component, pack.HookMayStop, [][]string{hosts}); err != nil {
 			objections = append(objections, capability.Objection{Message: "cannot tell whether it is safe: " + err.Error()})

@@ -53,6 +53,8 @@ type work struct {
 	peers []int
 	// convert means that it is about to get its first peer.
 	convert bool
+	// follows means that it is such a peer, and starts only once the other is back.
+	follows bool
 	// bounce means that it restarts although nothing has changed. It then has no want.
 	bounce bool
 	// abandoned means that it is down, and is removed without the draining that it should have.

@@ -33,6 +33,8 @@ type Config struct {
 	Dir string
 	// Check ends the run once the cluster is verified.
 	Check bool
+	// HA runs a ZooKeeper ensemble, and two NameNodes and ResourceManagers.
+	HA bool
 	// Out receives the results, and Progress all that leads to them.
 	Out, Progress io.Writer
 }
@@ -45,7 +47,7 @@ type run struct {
 // Run brings the cluster up, verifies it, and keeps it running until ctx ends.
 // It stops every process before it returns.
 func Run(ctx context.Context, config Config) (err error) {
-	// A closed terminal or pipe must not leave eleven JVMs behind.
+	// A closed terminal or pipe must not leave a dozen JVMs behind.
 	ctx, release := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGPIPE)
 	defer release()
 
@@ -53,6 +55,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
+	site.HA = config.HA
 	lock := flock.New(site.path("demo.lock"))
 	if locked, err := lock.TryLock(); err != nil {
 		return err
@@ -124,6 +127,9 @@ func (r run) bringUp(ctx context.Context) error {
 		return err
 	}
 	cluster, err := r.API.Cluster(ctx, clusterName)
+	if err == nil && r.site.HA && len(racksOf(cluster, "zkfc")) == 0 {
+		err = fmt.Errorf("%s is from a run without --ha; give it a second namenode and resourcemanager there, or choose another --dir", r.site.clusterFile())
+	}
 	if err == nil && cluster.State != client.StateHealthy {
 		err = r.carryOut(ctx, r.API.Start)
 	}

@@ -57,6 +57,8 @@ type Site struct {
 	// Network is the first three parts of its addresses. It follows from Dir, so that
 	// several demos can run at once on Hadoop's usual ports.
 	Network string
+	// HA gives a new cluster file two of each master.
+	HA bool
 }
 
 // NewSite creates the directory if need be.
@@ -106,7 +108,7 @@ func (s Site) ClusterFile() ([]byte, error) {
 	}
 	var fresh bytes.Buffer
 	options := shellquote.Join("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Djdk.net.hosts.file="+names)
-	if err := template.Must(template.New("").Parse(clusterTemplate)).Execute(&fresh, struct{ JavaOptions string }{options}); err != nil {
+	if err := template.Must(template.New("").Parse(clusterTemplate)).Execute(&fresh, map[string]any{"JavaOptions": options, "HA": s.HA}); err != nil {
 		return nil, err
 	}
 	return keep(s.clusterFile(), fresh.Bytes(), 0o644)

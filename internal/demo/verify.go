@@ -33,7 +33,7 @@ func (r run) verifyHDFS(ctx context.Context, cluster client.Cluster) error {
 	if err != nil {
 		return err
 	}
-	nameNode, err := hadoop.NameNodeIn(record, "hdfs")
+	nameNode, err := hadoop.NameNodeIn(ctx, record, "hdfs")
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (r run) verifyYARN(ctx context.Context, cluster client.Cluster) error {
 	if err != nil {
 		return err
 	}
-	manager, err := hadoop.ResourceManagerIn(record)
+	manager, err := hadoop.ResourceManagerIn(ctx, record)
 	if err != nil {
 		return err
 	}

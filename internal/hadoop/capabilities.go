@@ -1,8 +1,75 @@
 package hadoop
 
-import "howdah.dev/howdah/internal/capability"
+import (
+	"context"
+	"fmt"
+	"time"
 
-// Capabilities are all that this package can do for a pack.
+	"howdah.dev/howdah/internal/capability"
+)
+
+// lookAgain is the pause of a capability that waits for a daemon.
+const lookAgain = 500 * time.Millisecond
+
+// Capabilities are all that this package can do for a pack. They find the masters among
+// the members of their scene, as the components namenode and resourcemanager with a port http.
 var Capabilities = capability.Set{
-	DirectoriesCapability: capability.Plain(EnsureDirectories),
+	"hdfs.directories":          capability.Plain(ensureDirectories),
+	"hdfs.ready":                awaitWritable,
+	"hdfs.may-stop-namenode":    mayStopNameNode,
+	"hdfs.may-stop-journalnode": mayStopJournalNode,
+	"hdfs.may-stop-datanodes":   mayStopDataNodes,
+	"hdfs.may-decommission":     mayDecommission,
+	"hdfs.decommission":         decommissionDataNodes,
+	"hdfs.enter-maintenance":    enterMaintenance,
+	"yarn.ready":                awaitResourceManager,
+	"yarn.registered":           capability.Plain(awaitRegistration),
+	"yarn.decommission":         decommissionNodeManagers,
+}
+
+func webAddresses(members []capability.Member) (addresses []string) {
+	for _, member := range members {
+		addresses = append(addresses, member.Ports["http"])
+	}
+	return addresses
+}
+
+// await calls look until that has nothing left to wait for, and reports what it says. It rides out
+// errors, as of a failover, for as long as its patience. One that is 0 never ends.
+func await(ctx context.Context, report func(string, int64, int64), patience time.Duration, look func() (waiting string, err error)) error {
+	for told, answered := "", time.Now(); ; {
+		began := time.Now()
+		waiting, err := look()
+		switch {
+		case err == nil && waiting == "":
+			return nil
+		case err == nil:
+			answered = time.Now()
+		case patience > 0 && time.Since(answered) > patience:
+			return err
+		default:
+			waiting = "waiting: " + err.Error()
+		}
+		if waiting != told && report != nil {
+			report(waiting, 0, 0)
+		}
+		told = waiting
+		// A question that is hard to answer is asked less often.
+		select {
+		case <-time.After(lookAgain + 2*time.Since(began)):
+		case <-ctx.Done():
+			return fmt.Errorf("%w (%s)", context.Cause(ctx), waiting)
+		}
+	}
+}
+
+func objection(message, hint string) capability.Answer {
+	return capability.Answer{Objections: []capability.Objection{{Message: message, Hint: hint}}}
+}
+
+func plural(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(number, " ", noun)
 }

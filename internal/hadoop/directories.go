@@ -8,45 +8,75 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"howdah.dev/howdah/internal/capability"
 )
 
-// DirectoriesCapability is the name by which packs call EnsureDirectories.
-const DirectoriesCapability = "hdfs.directories"
+// masterPatience is how long a master may take to be elected, or be in safe mode without progress.
+const masterPatience = 3 * time.Minute
 
-// EnsureDirectories creates those directories in HDFS that do not exist, and leaves
-// the others as they are. Its arguments are the NameNode's web "address", the "user"
-// to act as, and "directories": words of the form /path:mode, parents first.
-func EnsureDirectories(ctx context.Context, with map[string]string) error {
-	nameNode := NameNode{Address: with["address"], User: with["user"]}
-	for word := range strings.FieldsSeq(with["directories"]) {
-		dir, mode, _ := strings.Cut(word, ":")
-		// A NameNode calls itself active a moment before it takes calls.
-		err := nameNode.ensureDirectory(ctx, dir, mode)
-		for isException(err, "RetriableException") && ctx.Err() == nil {
-			time.Sleep(100 * time.Millisecond)
-			err = nameNode.ensureDirectory(ctx, dir, mode)
-		}
+// ensureDirectories creates directories in the HDFS whose hdfs-site.xml is "site". Its other arguments
+// are the "user" to act as, and "directories": words of the form /path:mode[:owner:group], parents first.
+func ensureDirectories(ctx context.Context, with map[string]string) error {
+	return await(ctx, nil, time.Minute, func() (string, error) {
+		nameNode, err := NameNodeIn(ctx, map[string]string{"hdfs-site.xml": with["site"]}, with["user"])
 		if err != nil {
-			return fmt.Errorf("cannot create %s in HDFS: %w", dir, err)
+			return "", err
+		}
+		return "", nameNode.ensureDirectories(ctx, with["directories"])
+	})
+}
+
+// awaitWritable waits until a NameNode is active and out of safe mode, and then is like ensureDirectories.
+func awaitWritable(ctx context.Context, call capability.Call) (answer capability.Answer, err error) {
+	last, changed := "", time.Now()
+	err = await(ctx, call.Report, masterPatience, func() (string, error) {
+		nameNode, err := activeIn(ctx, call)
+		if err != nil {
+			return "", err
+		}
+		why, err := nameNode.safeMode(ctx)
+		if why != last {
+			last, changed = why, time.Now()
+		}
+		switch {
+		case err != nil:
+			return "", err
+		case why == "":
+			return "", nameNode.ensureDirectories(ctx, call.With["directories"])
+		case strings.Contains(why, "turned on manually"):
+			answer.Note = "an administrator keeps it in safe mode"
+		case time.Since(changed) > masterPatience:
+			answer = objection("HDFS stays in safe mode: "+why,
+				"Bring back the DataNodes that are down. If their blocks are lost for good, run `hdfs dfsadmin -safemode leave`.")
+		default:
+			return "in safe mode: " + why, nil
+		}
+		return "", nil
+	})
+	return answer, err
+}
+
+func (n NameNode) ensureDirectories(ctx context.Context, directories string) error {
+	for word := range strings.FieldsSeq(directories) {
+		parts := append(strings.Split(word, ":"), "", "", "")
+		if err := n.ensureDirectory(ctx, parts[0], parts[1], parts[2], parts[3]); err != nil {
+			return fmt.Errorf("cannot create %s in HDFS: %w", parts[0], err)
 		}
 	}
 	return nil
 }
 
-func (n NameNode) ensureDirectory(ctx context.Context, dir, mode string) error {
-	err := n.webHDFS(ctx, http.MethodGet, dir, url.Values{"op": {"GETFILESTATUS"}}, &struct{}{})
-	if isException(err, "FileNotFoundException") {
+// ensureDirectory leaves one that exists as it is, unless an earlier call did not get to give it away.
+func (n NameNode) ensureDirectory(ctx context.Context, dir, mode, owner, group string) error {
+	var found struct{ FileStatus struct{ Owner string } }
+	err := n.webHDFS(ctx, http.MethodGet, dir, url.Values{"op": {"GETFILESTATUS"}}, &found)
+	if remote, ok := errors.AsType[*RemoteError](err); ok && remote.Exception == "FileNotFoundException" {
+		found.FileStatus.Owner = n.User
 		err = n.webHDFS(ctx, http.MethodPut, dir, url.Values{"op": {"MKDIRS"}, "permission": {mode}}, &struct{}{})
 	}
-	// Only a file system with data starts in safe mode, so an administrator removed this
-	// directory. Waiting would be for DataNodes, which start after the NameNode.
-	if isException(err, "SafeModeException") {
-		return nil
+	if err != nil || owner == "" || found.FileStatus.Owner != n.User {
+		return err
 	}
-	return err
-}
-
-func isException(err error, name string) bool {
-	var remote *RemoteError
-	return errors.As(err, &remote) && remote.Exception == name
+	return n.webHDFS(ctx, http.MethodPut, dir, url.Values{"op": {"SETOWNER"}, "owner": {owner}, "group": {group}}, new(string))
 }

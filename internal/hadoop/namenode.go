@@ -22,10 +22,13 @@ type Node struct {
 	Rack    string `json:"rack"`
 }
 
-// NameNodeIn finds the NameNode in HDFS's discovery record.
-func NameNodeIn(record map[string]string, user string) (NameNode, error) {
-	address, err := siteValue(record["hdfs-site.xml"], "dfs.namenode.http-address")
-	return NameNode{Address: address, User: user}, err
+// NameNodeIn finds the active one of the NameNodes in HDFS's discovery record.
+func NameNodeIn(ctx context.Context, record map[string]string, user string) (NameNode, error) {
+	addresses, err := siteValues(record["hdfs-site.xml"], "dfs.namenode.http-address")
+	if err != nil {
+		return NameNode{}, err
+	}
+	return activeNameNode(ctx, addresses, user)
 }
 
 // Topology lists the DataNodes that the /topology page shows.

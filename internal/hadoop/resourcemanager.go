@@ -18,9 +18,21 @@ type Application struct {
 	StartedTime int64
 }
 
-// ResourceManagerIn finds the ResourceManager in YARN's discovery record.
-func ResourceManagerIn(record map[string]string) (ResourceManager, error) {
-	address, err := siteValue(record["yarn-site.xml"], "yarn.resourcemanager.webapp.address")
+// ResourceManagerIn finds the active one of the ResourceManagers in YARN's discovery record.
+func ResourceManagerIn(ctx context.Context, record map[string]string) (ResourceManager, error) {
+	addresses, err := siteValues(record["yarn-site.xml"], "yarn.resourcemanager.webapp.address")
+	if err != nil {
+		return ResourceManager{}, err
+	}
+	return activeResourceManager(ctx, addresses)
+}
+
+func activeResourceManager(ctx context.Context, addresses []string) (ResourceManager, error) {
+	address, err := findActive(ctx, "ResourceManager", addresses, func(ctx context.Context, address string) (bool, error) {
+		var answer struct{ ClusterInfo struct{ HAState string } }
+		err := fetch(ctx, http.MethodGet, "http://"+address+"/ws/v1/cluster/info", &answer)
+		return answer.ClusterInfo.HAState == "ACTIVE", err
+	})
 	return ResourceManager{Address: address}, err
 }
 
@@ -31,7 +43,7 @@ func (r ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
 	return answer.Nodes.Node, err
 }
 
-// Applications lists the jobs since the ResourceManager started.
+// Applications lists the jobs that the ResourceManager remembers.
 func (r ResourceManager) Applications(ctx context.Context) ([]Application, error) {
 	var answer struct{ Apps struct{ App []Application } }
 	err := fetch(ctx, http.MethodGet, "http://"+r.Address+"/ws/v1/cluster/apps", &answer)

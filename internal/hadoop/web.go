@@ -16,7 +16,7 @@ import (
 const largestAnswer = 64 << 20
 
 // web goes straight to the daemon, whatever proxy the environment names.
-var web = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
+var web = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 // RemoteError is an exception that a daemon answered with.
 type RemoteError struct{ Exception, Message string }
@@ -25,6 +25,8 @@ func (e *RemoteError) Error() string { return e.Exception + ": " + e.Message }
 
 // fetch decodes the answer into a *string as it is, and into anything else as JSON.
 func fetch(ctx context.Context, method, url string, into any) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if err != nil {
 		return err
@@ -59,8 +61,8 @@ func fetch(ctx context.Context, method, url string, into any) error {
 	return nil
 }
 
-// siteValue returns the value of the first key with a prefix in a *-site.xml.
-func siteValue(site, prefix string) (string, error) {
+// siteValues returns the values of the keys with a prefix in a *-site.xml.
+func siteValues(site, prefix string) (values []string, err error) {
 	var file struct {
 		Properties []struct {
 			Name  string `xml:"name"`
@@ -68,12 +70,15 @@ func siteValue(site, prefix string) (string, error) {
 		} `xml:"property"`
 	}
 	if err := xml.Unmarshal([]byte(site), &file); err != nil {
-		return "", fmt.Errorf("cannot read the record: %w", err)
+		return nil, fmt.Errorf("cannot read the record: %w", err)
 	}
 	for _, property := range file.Properties {
 		if strings.HasPrefix(property.Name, prefix) {
-			return property.Value, nil
+			values = append(values, property.Value)
 		}
 	}
-	return "", fmt.Errorf("the record has no %s", prefix)
+	if len(values) == 0 {
+		return nil, fmt.Errorf("the record has no %s", prefix)
+	}
+	return values, nil
 }

@@ -17,7 +17,9 @@ type Role struct {
 
 // Former is a host that once ran a component, and no longer does.
 type Former struct {
-	Host, Address string
+	Host          string `json:"host"`
+	Address       string `json:"address"`
+	CanonicalName string `json:"canonical_name,omitempty"`
 }
 
 // HookKey is how Instance.Hooks names a hook that a component declares.

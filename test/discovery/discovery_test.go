@@ -69,8 +69,8 @@ func stale(r *rig.Rig, cluster string) (services []string) {
 	return services
 }
 
-func connect(r *rig.Rig, address string) *zk.Conn {
-	conn, _, err := zk.Connect([]string{address}, time.Minute, zk.WithLogger(log.New(io.Discard, "", 0)))
+func connect(r *rig.Rig, addresses ...string) *zk.Conn {
+	conn, _, err := zk.Connect(addresses, time.Minute, zk.WithLogger(log.New(io.Discard, "", 0)))
 	r.Must(err)
 	return conn
 }

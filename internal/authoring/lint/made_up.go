@@ -60,7 +60,7 @@ func madeUpCluster(service *pack.Service, size func(pack.Count) int) render.Inpu
 			input.Racks[member.Host.Name] = member.Host.Rack
 		}
 		if _, leaves := service.Components[name].Hooks[pack.HookLeave]; leaves && count > 1 {
-			input.Former[name] = []render.Former{{Host: "gone", Address: "gone.example.org"}}
+			input.Former[name] = []render.Former{{Host: "gone", Address: "gone.example.org", CanonicalName: "gone.example.org"}}
 		}
 	}
 	return input

@@ -15,19 +15,22 @@ func (b *builder) former(service *Service, members map[string][]render.Member) m
 		if _, leaves := component.Hooks[pack.HookLeave]; !leaves {
 			continue
 		}
-		key, addresses, inUse := Key(service.Name, name), map[string]string{}, map[string]bool{}
+		key, addresses, inUse := Key(service.Name, name), map[string]render.Former{}, map[string]bool{}
 		maps.Copy(addresses, b.Previous.Addresses[key])
 		for _, member := range members[name] {
 			host := member.Host
-			addresses[host.Name] = host.Address
+			addresses[host.Name] = render.Former{Host: host.Name, Address: host.Address, CanonicalName: host.CanonicalName}
 			for _, address := range []string{host.Address, host.IP, host.InternalAddress, host.InternalIP, host.CanonicalName} {
 				inUse[strings.ToLower(address)] = true
 			}
 		}
 		for _, host := range sortedKeys(addresses) {
 			// Listing an address that has passed to a member would shut that member out.
-			if !inUse[strings.ToLower(addresses[host])] {
-				former[name] = append(former[name], render.Former{Host: host, Address: addresses[host]})
+			if left := addresses[host]; !inUse[strings.ToLower(left.Address)] {
+				if inUse[strings.ToLower(left.CanonicalName)] {
+					left.CanonicalName = left.Address
+				}
+				former[name] = append(former[name], left)
 			}
 		}
 		if len(addresses) > 0 {

@@ -35,7 +35,7 @@ type Choices struct {
 	// An empty entry is a retired ID, whose host gets a new one if it returns.
 	IDs map[string][]string `json:"ids"`
 	// Addresses holds, by Key, the last address of every host that has run a component with a leave hook.
-	Addresses map[string]map[string]string `json:"addresses,omitempty"`
+	Addresses map[string]map[string]render.Former `json:"addresses,omitempty"`
 	// Claims are by name.
 	Claims map[string]Claim `json:"claims,omitempty"`
 }
@@ -136,7 +136,7 @@ func Build(ctx context.Context, file *spec.File, world World) (*Layout, error) {
 	b.Origins, b.Records, b.Imports, b.sources = map[string]software.Origin{}, map[string]Published{}, map[string]string{}, map[string]*source{}
 	b.Choices = Choices{
 		Stack: b.chooseStack(), Definitions: map[string]store.Entry{},
-		Hosts: map[string][]string{}, IDs: map[string][]string{}, Addresses: map[string]map[string]string{}, Claims: map[string]Claim{},
+		Hosts: map[string][]string{}, IDs: map[string][]string{}, Addresses: map[string]map[string]render.Former{}, Claims: map[string]Claim{},
 	}
 	maps.Copy(b.Choices.IDs, world.Previous.IDs)
 

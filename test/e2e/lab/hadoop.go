@@ -18,18 +18,18 @@ import (
 // Racks holds the rack of each host, by the host's name.
 type Racks map[string]string
 
-// NameNode returns the NameNode that the cluster's record names.
+// NameNode returns the active one of those in the cluster's record.
 func (c *Cluster) NameNode() hadoop.NameNode {
 	c.lab.T.Helper()
-	nameNode, err := hadoop.NameNodeIn(c.Record("hdfs"), "hdfs")
+	nameNode, err := hadoop.NameNodeIn(c.lab.T.Context(), c.Record("hdfs"), "hdfs")
 	c.lab.Must(err)
 	return nameNode
 }
 
-// ResourceManager returns the ResourceManager that the cluster's record names.
+// ResourceManager returns the active one of those in the cluster's record.
 func (c *Cluster) ResourceManager() hadoop.ResourceManager {
 	c.lab.T.Helper()
-	manager, err := hadoop.ResourceManagerIn(c.Record("yarn"))
+	manager, err := hadoop.ResourceManagerIn(c.lab.T.Context(), c.Record("yarn"))
 	c.lab.Must(err)
 	return manager
 }

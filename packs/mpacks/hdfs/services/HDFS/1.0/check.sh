@@ -6,7 +6,6 @@ hdfs=$(dirname "$0")/bin/hdfs
 file=/user/hdfs/howdah-check.txt
 content="Written by Howdah's check at $(date -u +%Y-%m-%dT%H:%M:%SZ)."
 
-"$hdfs" dfsadmin -safemode wait >/dev/null
 echo "$content" | "$hdfs" dfs -put -f - "$file"
 if [ "$("$hdfs" dfs -cat "$file")" != "$content" ]; then
   echo "$file does not hold what was written."

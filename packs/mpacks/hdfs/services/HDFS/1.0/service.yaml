@@ -9,6 +9,7 @@ software:
   name: hadoop
   default: 3.5.0
   versions:
+    3.4.3: {maven: hadoop-3.4.3.lock}
     3.5.0: {maven: hadoop-3.5.0.lock}
   expect: [share/hadoop/common/lib/*.jar, share/hadoop/hdfs/webapps/hdfs]
   observe:
@@ -44,27 +45,44 @@ java:
   options: '{{.Config "hdfs-env/java_options"}}'
 
 uses:
-  zookeeper: {optional: true}
+  zookeeper: {optional: true, auto: true, claim: znode}
 
 config:
   hdfs-env:
     properties:
       namenode_heap_mb: {type: int, min: 64, default: "{{.Host.MemoryMB | percent 15 | clamp 256 31744}}"}
       datanode_heap_mb: {type: int, min: 64, default: "{{.Host.MemoryMB | percent 5 | clamp 192 4096}}"}
+      journalnode_heap_mb: {type: int, min: 64, default: "{{.Host.MemoryMB | percent 2 | clamp 128 1024}}"}
+      zkfc_heap_mb: {type: int, min: 32, default: "{{.Host.MemoryMB | percent 1 | clamp 96 512}}"}
       java_options: {type: words, description: More arguments for every JVM}
       namenode_java_options: {type: words}
       datanode_java_options: {type: words}
-      namenode_rpc_port: {type: port, min: 1, default: 8020}
+      journalnode_java_options: {type: words}
+      zkfc_java_options: {type: words}
+      namenode_rpc_port:
+        type: port
+        min: 1
+        default: 8020
+        warn_on_change: two NameNodes cannot change it in turns; stop HDFS, apply, run RESET_ELECTION, and start HDFS
       namenode_http_port: {type: port, min: 1, default: 9870}
       datanode_data_port: {type: port, min: 1, default: 9866}
       datanode_ipc_port: {type: port, min: 1, default: 9867}
       datanode_http_port: {type: port, min: 1, default: 9864}
+      journalnode_rpc_port:
+        type: port
+        min: 1
+        default: 8485
+        warn_on_change: the NameNodes lose their JournalNodes if these change it in turns; stop HDFS before you apply
+      journalnode_http_port: {type: port, min: 1, default: 8480}
+      zkfc_rpc_port: {type: port, min: 1, default: 8019}
   core-site:
     open: true
     properties:
       fs.trash.interval: {type: int, default: 1440, description: Minutes for which deleted files can be recovered}
       # These need not be accounts on any host, and looking them up there logs errors.
       hadoop.user.group.static.mapping.overrides: {default: "dr.who=;hdfs=hadoop;yarn=hadoop"}
+      # Before it takes over, a controller waits this long, twice, for a NameNode whose host is gone.
+      ipc.client.connect.timeout: {type: int, min: 1, default: '{{if eq .Component "zkfc"}}3000{{else}}20000{{end}}'}
     refuse:
       - &kerberos
         match: ["*kerberos*", "*keytab*", "*=kerberos"]
@@ -87,6 +105,12 @@ config:
       dfs.namenode.datanode.registration.ip-hostname-check: {type: bool, for: namenode, default: false}
       # A NameNode that starts on an old image would have newer blocks deleted. This leaves time to notice.
       dfs.namenode.startup.delay.block.deletion.sec: {type: int, for: namenode, default: 3600}
+      # These keep clients away from a rack that is cut off, ten minutes before its DataNodes count as dead.
+      dfs.namenode.avoid.read.stale.datanode: {type: bool, for: namenode, default: true}
+      dfs.namenode.avoid.write.stale.datanode: {type: bool, for: namenode, default: true}
+      dfs.ha.tail-edits.period: {for: namenode, default: 10s, description: How often the standby reads the edits that are complete}
+      # No fencing is needed for safety, as JournalNodes take edits from only one NameNode.
+      dfs.ha.fencing.methods: {for: [namenode, zkfc], default: shell(true)}
       dfs.datanode.socket.write.timeout: {type: int, description: Clients read it too}
       dfs.datanode.du.reserved: {type: size, for: datanode}
       dfs.datanode.failed.volumes.tolerated: {type: int, min: -1, for: datanode}
@@ -97,8 +121,8 @@ config:
         reason: choose the host under components, and the port in hdfs-env
       - match: ["dfs.namenode.name.dir.*", "dfs.namenode.edits.dir*", dfs.name.dir, dfs.name.edits.dir, dfs.data.dir]
         reason: choose where data lies with the host's disks or data_dirs
-      - match: ["dfs.namenode.shared.edits.dir*", "dfs.ha.automatic-failover.enabled*=true"]
-        reason: Howdah does not run a second NameNode yet
+      - match: ["dfs.namenode.shared.edits.dir*", "dfs.ha.automatic-failover.enabled*"]
+        reason: for a second NameNode, give components.namenode a count of 2
       - match: [dfs.http.policy=https_only, dfs.webhdfs.enabled=false]
         reason: Howdah checks and prepares HDFS over HTTP
   log4j:
@@ -131,6 +155,30 @@ settings:
     values:
       "dfs.namenode.rpc-address.{{.Cluster}}.nn{{.ID}}": '{{.Endpoint "rpc"}}'
       "dfs.namenode.http-address.{{.Cluster}}.nn{{.ID}}": '{{.Endpoint "http"}}'
+  journals:
+    when: &several '{{.Several "namenode"}}'
+    values:
+      dfs.namenode.shared.edits.dir: 'qjournal://{{.Endpoints "journalnode" "rpc" | join ";"}}/{{.Cluster}}'
+  failover:
+    when: *several
+    each: zkfc
+    hint: the port is in hdfs-env
+    values:
+      dfs.ha.automatic-failover.enabled: "true"
+      "dfs.ha.zkfc.port.{{.Cluster}}.nn{{.ID}}": '{{.Port "rpc"}}'
+  election:
+    hint: name the ZooKeeper under uses
+    values:
+      ha.zookeeper.quorum: '{{.Record "zookeeper" "ZOOKEEPER"}}'
+  workers:
+    hint: Howdah decommissions DataNodes and puts them in maintenance; dfs.hosts and dfs.hosts.exclude work as usual
+    values:
+      dfs.namenode.hosts.provider.classname: dev.howdah.hadoop.WorkerStates
+      howdah.workers.file: "{{.Dirs.Conf}}/workers"
+  metrics:
+    hint: every daemon serves /prom
+    values:
+      hadoop.prometheus.endpoint.enabled: "true"
   racks:
     hint: give each host its rack under hosts
     values:
@@ -162,6 +210,13 @@ settings:
     hint: choose where data lies with the host's disks or data_dirs
     values:
       dfs.datanode.data.dir: '{{join "," .DataPaths}}'
+  journalnode:
+    hint: it follows from the agent's address, the ports in hdfs-env, and the host's disks or data_dirs
+    values:
+      dfs.journalnode.rpc-address: '{{.Bind "rpc"}}'
+      dfs.journalnode.http-address: '{{.Endpoint "http"}}'
+      dfs.journalnode.http-bind-host: "{{.Host.IP}}"
+      dfs.journalnode.edits.dir: "{{index .DataPaths 0}}"
 
 env:
   # The superuser is hdfs, whichever account runs the daemons.
@@ -175,64 +230,213 @@ files:
 
 components:
   namenode:
-    count: {min: 1, max: 1, default: 1, fixed: true}
+    count: {min: 1, max: 2, default: 1}
+    several_use: zookeeper
+    after: journalnode
     ports:
       rpc: {setting: hdfs-env/namenode_rpc_port}
-      http: {setting: hdfs-env/namenode_http_port, web: true}
+      http: {setting: hdfs-env/namenode_http_port, web: true, metrics: /prom}
     data: {every_disk: true}
     env:
       # Hadoop's tree takes nodes of one depth only, so a new depth needs a restart.
       HOWDAH_RACK_DEPTH: "{{.Racks.Depth}}"
     files:
-      core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, racks]}
-      hdfs-site.xml: {format: xml, config: hdfs-site, settings: [nameservice, namenodes, namenode-address, namenode-data]}
+      core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, metrics, racks]}
+      hdfs-site.xml:
+        {format: xml, config: hdfs-site, settings: [nameservice, namenodes, journals, failover, workers, namenode-address, namenode-data]}
       racks.map: {text: "{{.Racks}}", shared: true, activation: none}
+      workers:
+        text: |-
+          {{range .Former "datanode"}}{{.Address}} leaving
+          {{end}}{{range .Peers "datanode"}}{{if .Maintenance}}{{.Host.Address}} resting
+          {{end}}{{end}}
+        shared: true
+        activation: reload
       dev/howdah/hadoop/RackMapping.class: {copy: RackMapping.class}
+      dev/howdah/hadoop/WorkerStates.class: {copy: WorkerStates.class}
+      dev/howdah/hadoop/Journals.class: &journals {copy: Journals.class, activation: none}
       check.sh: {copy: check.sh, executable: true, activation: none}
+      ha.sh: &ha {copy: ha.sh, executable: true, activation: none}
+      admin.sh: {copy: admin.sh, executable: true, activation: none}
     init:
       verb: format
+      once: true
       run:
-        class: org.apache.hadoop.hdfs.server.namenode.NameNode
-        heap_mb: '{{.Config "hdfs-env/namenode_heap_mb"}}'
-        args: [-format, -nonInteractive]
+        launcher: [&ha_script "{{.Dirs.Conf}}/ha.sh", format, *several]
+        class: &namenode org.apache.hadoop.hdfs.server.namenode.NameNode
+        heap_mb: &heap '{{.Config "hdfs-env/namenode_heap_mb"}}'
+      join: {class: *namenode, heap_mb: *heap, args: [-bootstrapStandby, -nonInteractive], timeout_seconds: 3600}
       evidence: [current/VERSION, current/fsimage_*.md5]
     process:
-      class: org.apache.hadoop.hdfs.server.namenode.NameNode
-      heap_mb: '{{.Config "hdfs-env/namenode_heap_mb"}}'
+      class: *namenode
+      heap_mb: *heap
       options: '{{.Config "hdfs-env/namenode_java_options"}}'
       # Replaying a long edit log takes a while.
       timeout_seconds: 1800
+    upgrade_args: [-rollingUpgrade, started]
     stop_seconds: 60
+    reload: {command: [&hdfs "{{.Dirs.Conf}}/bin/hdfs", dfsadmin, -fs, 'hdfs://{{.Bind "rpc"}}', -refreshNodes]}
     health:
-      - name: the NameNode is active
-        http: 'http://{{.Bind "http"}}/jmx?qry=Hadoop:service=NameNode,name=NameNodeStatus'
-        expect: '"State"\s*:\s*"active"'
+      - name: the NameNode has loaded the file system
+        http: &state 'http://{{.Bind "http"}}/jmx?qry=Hadoop:service=NameNode,name=NameNodeStatus'
+        expect: '"State"\s*:\s*"(active|standby)"'
+    role: {http: *state, match: '"State"\s*:\s*"(\w+)"', leaders: [active]}
     setup:
-      - capability: hdfs.directories
-        with:
-          address: '{{.Bind "http"}}'
-          user: hdfs
-          directories: /tmp:1777 /user:755 /user/hdfs:755
+      - run: {command: [*ha_script, converted]}
+    hooks:
+      convert:
+        title: copy its edits to the JournalNodes
+        run: {launcher: [*ha_script, convert], class: *namenode, heap_mb: *heap, timeout_seconds: 3600}
+      handover:
+        title: fail over to the standby
+        run: {command: [*ha_script, hand-over, "nn{{.ID}}", '{{$own := .ID}}{{range .Peers "namenode"}}{{if ne .ID $own}}nn{{.ID}}{{end}}{{end}}']}
+      may_stop: {title: ask whether the other can take over, in: zkfc, capability: hdfs.may-stop-namenode}
+      ready:
+        title: wait until HDFS takes writes
+        capability: hdfs.ready
+        with: {user: hdfs, directories: "/tmp:1777 /user:755 /user/hdfs:755"}
+      begin_upgrade:
+        title: prepare the rolling upgrade
+        run: {command: [&admin "{{.Dirs.Conf}}/admin.sh", begin-upgrade, *several], timeout_seconds: 7200}
+      finalize_upgrade:
+        title: finalize the rolling upgrade
+        run: {command: [*hdfs, dfsadmin, -rollingUpgrade, finalize]}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a NameNode is down
+        hint: Read its log with `howdah logs`. Until it is back, HDFS survives no further failure of a NameNode.
+      no_active:
+        when: no_leader
+        severity: critical
+        summary: no NameNode is active, so HDFS serves nobody
+        hint: A standby takes over only with its zkfc, ZooKeeper and most JournalNodes up.
+      missing_blocks:
+        http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=NameNode,name=FSNamesystem::MissingBlocks'
+        match: '"MissingBlocks"\s*:\s*(\d+)'
+        leader_only: true
+        severity: critical
+        summary: "blocks without a replica that can be read: {value}"
+        hint: Bring back the DataNodes that are down. `hdfs fsck / -list-corruptfileblocks` names the files.
+      safe_mode:
+        http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=NameNode,name=FSNamesystemState::FSState'
+        match: '"FSState"\s*:\s*"safeMode"'
+        leader_only: true
+        severity: critical
+        summary: HDFS is in safe mode, and takes no writes
+        hint: The NameNode's page says why. After a start it waits for the DataNodes to report their blocks.
+      capacity:
+        http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=NameNode,name=NameNodeInfo::PercentUsed'
+        match: '"PercentUsed"\s*:\s*(\d+)\.\d*\s'
+        above: "80"
+        leader_only: true
+        severity: warning
+        summary: HDFS is {value}% full
+        hint: Delete files and empty the trash, or add DataNodes.
+      no_checkpoint:
+        http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=NameNode,name=FSNamesystem::TransactionsSinceLastCheckpoint'
+        match: '"TransactionsSinceLastCheckpoint"\s*:\s*(\d+)'
+        above: "5000000"
+        leader_only: true
+        severity: warning
+        summary: the NameNode would have to replay {value} edits at its next start
+        hint: A standby makes checkpoints by itself. Without one, run the command CHECKPOINT.
+      disk_used: &disk
+        when: disk_used
+        above: "90"
+        severity: warning
+        summary: a disk of HDFS is {value}% full
+        hint: Free some space. If other DataNodes have room, the command BALANCE moves blocks there.
+
+  journalnode:
+    count: {min: 3, default: 3, quorum: true, with_several: namenode}
+    ports:
+      rpc: {setting: hdfs-env/journalnode_rpc_port}
+      http: {setting: hdfs-env/journalnode_http_port, web: true, metrics: /prom}
+    data: {}
+    files:
+      core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, metrics]}
+      hdfs-site.xml: {format: xml, config: hdfs-site, settings: journalnode, include: peers.xml}
+      # Restarting for a new peer would cost the majority while the old one is gone.
+      peers.xml: {format: xml, settings: [nameservice, namenodes, journals], shared: true, activation: none}
+      dev/howdah/hadoop/Journals.class: *journals
+    process:
+      class: org.apache.hadoop.hdfs.qjournal.server.JournalNode
+      heap_mb: '{{.Config "hdfs-env/journalnode_heap_mb"}}'
+      options: '{{.Config "hdfs-env/journalnode_java_options"}}'
+    health:
+      - {name: the JournalNode answers, tcp: '{{.Bind "rpc"}}'}
+    setup:
+      - run: {command: [*hdfs, dev.howdah.hadoop.Journals, rejoin, '{{.Bind "rpc"}}']}
+    hooks:
+      may_stop: {title: ask whether the others have every edit, in: namenode, capability: hdfs.may-stop-journalnode, with: {journal: "{{.Cluster}}"}}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a JournalNode is down
+        hint: Read its log with `howdah logs`.
+      quorum_at_risk:
+        when: quorum_at_risk
+        severity: critical
+        summary: the JournalNodes have lost their quorum, or would with one more, and the active NameNode stops without it
+        hint: Bring back those that are down, or replace their hosts.
+      unformatted:
+        http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=JournalNode,name=JournalNodeInfo::JournalsStatus'
+        match: 'Formatted\W+false'
+        severity: critical
+        summary: a JournalNode has lost its data, and takes no edits
+        hint: Check its disk. Then restart it with `howdah restart`, while a NameNode is active.
+      disk_used: *disk
+
+  zkfc:
+    beside: namenode
+    count: {with_several: namenode}
+    after: zookeeper
+    ports:
+      rpc: {setting: hdfs-env/zkfc_rpc_port}
+    files:
+      core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, election]}
+      hdfs-site.xml: {format: xml, config: hdfs-site, settings: [nameservice, namenodes, failover, namenode-address]}
+      ha.sh: *ha
+    process:
+      launcher: [*ha_script, control]
+      class: &zkfc org.apache.hadoop.hdfs.tools.DFSZKFailoverController
+      heap_mb: '{{.Config "hdfs-env/zkfc_heap_mb"}}'
+      options: '{{.Config "hdfs-env/zkfc_java_options"}}'
+    health:
+      - {name: the failover controller answers, tcp: '{{.Bind "rpc"}}'}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a failover controller is down, so its NameNode cannot become active
+        hint: Read its log with `howdah logs`. It needs ZooKeeper.
 
   datanode:
     count: {min: 1}
     after: namenode
+    roll_by_rack: true
+    after_growth: BALANCE
     ports:
       data: {setting: hdfs-env/datanode_data_port}
       ipc: {setting: hdfs-env/datanode_ipc_port}
-      http: {setting: hdfs-env/datanode_http_port, web: true}
+      http: {setting: hdfs-env/datanode_http_port, web: true, metrics: /prom}
     data: {every_disk: true}
     env:
       # The NameNode asks for a DataNode's rack when it registers, so a move needs a restart.
       HOWDAH_RACK: "{{.Host.Rack}}"
     files:
-      core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch]}
-      hdfs-site.xml: {format: xml, config: hdfs-site, settings: [nameservice, namenodes, datanode-address, datanode-data]}
+      core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, metrics]}
+      hdfs-site.xml: {format: xml, config: hdfs-site, settings: [datanode-address, datanode-data], include: namenodes.xml}
+      namenodes.xml: {format: xml, settings: [nameservice, namenodes], shared: true, activation: reload}
     process:
       class: org.apache.hadoop.hdfs.server.datanode.DataNode
       heap_mb: '{{.Config "hdfs-env/datanode_heap_mb"}}'
       options: '{{.Config "hdfs-env/datanode_java_options"}}'
       timeout_seconds: 600
+    reload: {command: [*hdfs, dfsadmin, -refreshNamenodes, '{{.Bind "ipc"}}']}
     health:
       # Asked any sooner, the second question fills the log with stack traces.
       - name: the DataNode has reached the NameNode
@@ -241,10 +445,46 @@ components:
       - name: the DataNode has registered with the NameNode
         http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=DataNode,name=DataNodeInfo::BPServiceActorInfo'
         expect: 'ActorState\W+RUNNING'
+    hooks:
+      may_stop: {title: ask whether every block keeps a replica, in: namenode, capability: hdfs.may-stop-datanodes, with: {user: hdfs}}
+      may_leave:
+        title: ask whether the others can take its blocks
+        in: namenode
+        capability: hdfs.may-decommission
+        with: {user: hdfs, replication: '{{.Config "hdfs-site/dfs.replication"}}'}
+      leave: {title: decommission, in: namenode, capability: hdfs.decommission, with: {user: hdfs}}
+      rest: {title: enter HDFS's maintenance state, in: namenode, capability: hdfs.enter-maintenance}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a DataNode is down
+        hint: Read its log with `howdah logs`. After about ten minutes, HDFS copies its blocks elsewhere.
+      disk_used: *disk
+
+commands:
+  BALANCE:
+    on: namenode
+    anywhere: true
+    title: spread the blocks evenly over the DataNodes
+    parameters:
+      threshold: {description: "By how many percentage points a DataNode's use may differ from the average: 10 unless given"}
+    run: {command: [*admin, balance], timeout_seconds: 1209600}
+  CHECKPOINT:
+    on: namenode
+    anywhere: true
+    title: save the file system's image, during which HDFS takes no writes
+    run: {command: [*admin, checkpoint], timeout_seconds: 3600}
+  RESET_ELECTION:
+    on: zkfc
+    anywhere: true
+    title: have ZooKeeper forget which NameNode was last active
+    confirm: A NameNode that still runs as the active one is not told to stand down. Stop HDFS first.
+    run: {class: *zkfc, args: [-formatZK, -force]}
 
 record:
   core-site.xml: {format: xml, config: core-site, settings: filesystem}
-  hdfs-site.xml: {format: xml, config: hdfs-site, settings: [nameservice, namenodes]}
+  hdfs-site.xml: {format: xml, config: hdfs-site, settings: [nameservice, namenodes, failover]}
 
 client:
   programs:

@@ -12,8 +12,6 @@ if [ ! -f "$1" ]; then
   exit 1
 fi
 
-# HDFS takes no writes for a while after it starts.
-"$yarn" dfsadmin -safemode wait >/dev/null
 echo "rack host rack" | "$yarn" dfs -put - "$run/input"
 trap '"$yarn" dfs -rm -r -f -skipTrash "$dir" >/dev/null' EXIT
 if ! log=$(HADOOP_LOGLEVEL=INFO "$yarn" jar "$1" wordcount "$run/input" "$run/output" 2>&1); then

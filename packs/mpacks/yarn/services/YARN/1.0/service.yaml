@@ -9,6 +9,7 @@ software:
   name: hadoop
   default: 3.5.0
   versions:
+    3.4.3: {maven: hadoop-3.4.3.lock}
     3.5.0: {maven: hadoop-3.5.0.lock}
   expect: [share/hadoop/common/lib/*.jar, share/hadoop/mapreduce/*.jar]
   observe:
@@ -48,13 +49,14 @@ java:
 
 uses:
   hdfs: {}
-  zookeeper: {optional: true}
+  zookeeper: {optional: true, auto: true, claim: znode}
 
 config:
   yarn-env:
     properties:
       resourcemanager_heap_mb: {type: int, min: 64, default: "{{.Host.MemoryMB | percent 10 | clamp 256 8192}}"}
       nodemanager_heap_mb: {type: int, min: 64, default: "{{.Host.MemoryMB | percent 4 | clamp 192 2048}}"}
+      historyserver_heap_mb: {type: int, min: 64, default: "{{.Host.MemoryMB | percent 4 | clamp 192 2048}}"}
       task_mb:
         type: int
         min: 256
@@ -63,6 +65,7 @@ config:
       java_options: {type: words, description: More arguments for every JVM outside containers}
       resourcemanager_java_options: {type: words}
       nodemanager_java_options: {type: words}
+      historyserver_java_options: {type: words}
       resourcemanager_rpc_port: {type: port, min: 1, default: 8032}
       resourcemanager_scheduler_port: {type: port, min: 1, default: 8030}
       resourcemanager_tracker_port: {type: port, min: 1, default: 8031}
@@ -71,6 +74,9 @@ config:
       nodemanager_rpc_port: {type: port, min: 1, default: 8041}
       nodemanager_localizer_port: {type: port, min: 1, default: 8040}
       nodemanager_http_port: {type: port, min: 1, default: 8042}
+      historyserver_rpc_port: {type: port, min: 1, default: 10020}
+      historyserver_admin_port: {type: port, min: 1, default: 10033}
+      historyserver_http_port: {type: port, min: 1, default: 19888}
   yarn-site:
     open: true
     properties:
@@ -87,8 +93,16 @@ config:
       # The scheduler lowers these to its largest node, so a larger worker needs no restart.
       yarn.scheduler.maximum-allocation-mb: {type: int, min: 1, for: resourcemanager, default: 16777216}
       yarn.scheduler.maximum-allocation-vcores: {type: int, min: 1, for: resourcemanager, default: 4096}
-      # It would wait this long before lowering them.
-      yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms: {type: int, for: resourcemanager, default: 0}
+      # It waits this long before lowering them, which only recovered applications need.
+      yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms:
+        {type: int, for: resourcemanager, default: '{{if .Uses "zookeeper"}}10000{{else}}0{{end}}'}
+      yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs:
+        {type: int, min: -1, for: resourcemanager, default: 3600, description: How long a node that leaves waits for its applications}
+      # Clients and NodeManagers would pause for half a minute in a failover.
+      yarn.resourcemanager.connect.retry-interval.ms: {type: int, min: 1, default: 2000}
+      yarn.log-aggregation-enable: {type: bool, default: true}
+      yarn.log-aggregation.retain-seconds: {type: int, min: -1, for: historyserver, default: 2592000}
+      yarn.nodemanager.remote-app-log-dir: {default: /app-logs, description: Howdah creates only the default}
     refuse:
       - &kerberos
         match: ["*kerberos*", "*keytab*", "*.principal", "*=kerberos"]
@@ -96,8 +110,8 @@ config:
       - &filesystem
         match: [fs.defaultfs, fs.default.name]
         reason: YARN gets its file system from HDFS's record
-      - match: [yarn.resourcemanager.ha.enabled=true]
-        reason: Howdah does not run a second ResourceManager yet
+      - match: [yarn.resourcemanager.ha.enabled, yarn.resourcemanager.ha.rm-ids, yarn.resourcemanager.ha.id]
+        reason: for a second ResourceManager, give components.resourcemanager a count of 2
       - match: [yarn.http.policy=https_only]
         reason: Howdah checks YARN over HTTP
   mapred-site:
@@ -105,6 +119,8 @@ config:
     properties:
       mapreduce.framework.name: {default: yarn}
       mapreduce.shuffle.port: {type: port, for: nodemanager, default: 13562}
+      mapreduce.jobhistory.intermediate-done-dir: {default: /mr-history/tmp, description: Howdah creates only the default}
+      mapreduce.jobhistory.done-dir: {default: /mr-history/done, description: Howdah creates only the default}
       # Each user's files go in /tmp/USER, so that the first user cannot lock the others out.
       yarn.app.mapreduce.am.staging-dir: {default: /tmp}
       yarn.app.mapreduce.am.resource.mb: &container
@@ -133,9 +149,10 @@ config:
       log4j.logger.http.requests: {default: WARN, description: INFO logs every request and every health probe}
 
 settings:
-  resourcemanagers:
+  resourcemanager:
+    when: '{{not (.Several "resourcemanager")}}'
     each: resourcemanager
-    hint: choose the host under components, and the ports in yarn-env
+    hint: &placed choose the host under components, and the ports in yarn-env
     values:
       yarn.resourcemanager.hostname: "{{.Host.Address}}"
       yarn.resourcemanager.address: '{{.Endpoint "rpc"}}'
@@ -143,6 +160,57 @@ settings:
       yarn.resourcemanager.resource-tracker.address: '{{.Endpoint "tracker"}}'
       yarn.resourcemanager.admin.address: '{{.Endpoint "admin"}}'
       yarn.resourcemanager.webapp.address: '{{.Endpoint "http"}}'
+  resourcemanagers:
+    when: &several '{{.Several "resourcemanager"}}'
+    each: resourcemanager
+    hint: *placed
+    values:
+      yarn.resourcemanager.ha.enabled: "true"
+      yarn.resourcemanager.cluster-id: "{{.Cluster}}"
+      yarn.resourcemanager.ha.rm-ids: '{{range $i, $peer := .Peers "resourcemanager"}}{{if $i}},{{end}}rm{{$peer.ID}}{{end}}'
+      "yarn.resourcemanager.hostname.rm{{.ID}}": "{{.Host.Address}}"
+      "yarn.resourcemanager.address.rm{{.ID}}": '{{.Endpoint "rpc"}}'
+      "yarn.resourcemanager.scheduler.address.rm{{.ID}}": '{{.Endpoint "scheduler"}}'
+      "yarn.resourcemanager.resource-tracker.address.rm{{.ID}}": '{{.Endpoint "tracker"}}'
+      "yarn.resourcemanager.admin.address.rm{{.ID}}": '{{.Endpoint "admin"}}'
+      "yarn.resourcemanager.webapp.address.rm{{.ID}}": '{{.Endpoint "http"}}'
+  resourcemanager-id:
+    when: *several
+    values:
+      yarn.resourcemanager.ha.id: "rm{{.ID}}"
+  recovery:
+    when: '{{.Uses "zookeeper"}}'
+    hint: YARN keeps its applications in the ZooKeeper that it uses
+    values:
+      yarn.resourcemanager.recovery.enabled: "true"
+      yarn.resourcemanager.store.class: org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore
+      # Releases differ in which of the two they read.
+      hadoop.zk.address: &znode '{{.Record "zookeeper" "ZOOKEEPER"}}'
+      yarn.resourcemanager.zk-address: *znode
+  workers:
+    hint: take the host out of components.nodemanager
+    values:
+      yarn.resourcemanager.nodes.exclude-path: "{{.Dirs.Conf}}/nodes.exclude"
+  history:
+    each: historyserver
+    hint: *placed
+    values:
+      mapreduce.jobhistory.address: '{{.Endpoint "rpc"}}'
+      mapreduce.jobhistory.admin.address: '{{.Endpoint "admin"}}'
+      mapreduce.jobhistory.webapp.address: '{{.Endpoint "http"}}'
+  log-server:
+    each: historyserver
+    hint: *placed
+    values:
+      yarn.log.server.url: 'http://{{.Endpoint "http"}}/jobhistory/logs'
+  historyserver-address:
+    hint: it follows from the agent's address
+    values:
+      mapreduce.jobhistory.bind-host: "{{.Host.IP}}"
+  metrics:
+    hint: every daemon serves /prom
+    values:
+      hadoop.prometheus.endpoint.enabled: "true"
   # Final, so that a job reads the rack file of the host it runs on, wherever it was submitted.
   racks:
     final: true
@@ -179,7 +247,7 @@ env:
   MALLOC_ARENA_MAX: 4
 
 files:
-  core-site.xml: {format: xml, inherit: hdfs/core-site.xml, settings: racks}
+  core-site.xml: {format: xml, inherit: hdfs/core-site.xml, settings: [racks, metrics]}
   hdfs-site.xml: {format: xml, inherit: hdfs/hdfs-site.xml}
   log4j.properties: {format: properties, config: log4j}
   racks.map: {text: "{{.Racks}}", shared: true, activation: none}
@@ -189,67 +257,148 @@ files:
 
 components:
   resourcemanager:
-    count: {min: 1, max: 1, default: 1}
+    count: {min: 1, max: 2, default: 1}
+    several_use: zookeeper
+    after: zookeeper
     ports:
       rpc: {setting: yarn-env/resourcemanager_rpc_port}
       scheduler: {setting: yarn-env/resourcemanager_scheduler_port}
       tracker: {setting: yarn-env/resourcemanager_tracker_port}
       admin: {setting: yarn-env/resourcemanager_admin_port}
-      http: {setting: yarn-env/resourcemanager_http_port, web: true}
+      http: {setting: yarn-env/resourcemanager_http_port, web: true, metrics: /prom}
     files:
-      yarn-site.xml: {format: xml, config: yarn-site, settings: [resourcemanagers, resourcemanager-address]}
+      yarn-site.xml:
+        format: xml
+        config: yarn-site
+        settings: [resourcemanager, resourcemanagers, log-server, resourcemanager-id, resourcemanager-address, recovery, workers]
       capacity-scheduler.xml: {format: xml, config: capacity-scheduler, activation: reload}
+      nodes.exclude:
+        text: |-
+          {{range .Former "nodemanager"}}{{.CanonicalName}}
+          {{end}}
+        shared: true
+        activation: reload
       # Only jobs that are submitted from this host read it.
-      mapred-site.xml: {format: xml, config: mapred-site, activation: none}
+      mapred-site.xml: {format: xml, config: mapred-site, settings: history, activation: none}
       check.sh: {copy: check.sh, executable: true, activation: none}
+      reload.sh: {copy: reload.sh, executable: true, activation: none}
     process:
       class: org.apache.hadoop.yarn.server.resourcemanager.ResourceManager
       heap_mb: '{{.Config "yarn-env/resourcemanager_heap_mb"}}'
       options: '{{.Config "yarn-env/resourcemanager_java_options"}}'
-    restart_cost: YARN loses every running application
-    reload: {command: ["{{.Dirs.Conf}}/bin/yarn", rmadmin, -refreshQueues], timeout_seconds: 120}
+    restart_cost: a YARN that uses no ZooKeeper loses every running application
+    reload:
+      command: ["{{.Dirs.Conf}}/reload.sh", '{{.Config "yarn-site/yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs"}}']
+      timeout_seconds: 120
     health:
       - name: the ResourceManager has started
-        http: 'http://{{.Bind "http"}}/ws/v1/cluster/info'
+        http: &info 'http://{{.Bind "http"}}/ws/v1/cluster/info'
         expect: 'state\W+STARTED'
+    role: {http: *info, match: 'haState\W+(\w+)', leaders: [active]}
+    hooks:
+      ready: {title: wait until one is active, capability: yarn.ready}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a ResourceManager is down
+        hint: Read its log with `howdah logs`.
+      no_active:
+        when: no_leader
+        severity: critical
+        summary: no ResourceManager is active, so YARN starts nothing
+        hint: A standby takes over only while ZooKeeper has its quorum.
 
   nodemanager:
     count: {min: 1}
     after: resourcemanager
+    roll_by_rack: true
     ports:
       rpc: {setting: yarn-env/nodemanager_rpc_port}
       localizer: {setting: yarn-env/nodemanager_localizer_port}
-      http: {setting: yarn-env/nodemanager_http_port, web: true}
+      http: {setting: yarn-env/nodemanager_http_port, web: true, metrics: /prom}
       shuffle: {setting: mapred-site/mapreduce.shuffle.port, all_addresses: true}
     data: {every_disk: true, scratch: true}
     env:
       # The ResourceManager asks for a node's rack when it registers, so a move needs a restart.
       HOWDAH_RACK: "{{.Host.Rack}}"
     files:
-      yarn-site.xml: {format: xml, config: yarn-site, settings: [resourcemanagers, nodemanager-address, nodemanager-data]}
-      mapred-site.xml: {format: xml, config: mapred-site}
+      yarn-site.xml:
+        {format: xml, config: yarn-site, settings: [resourcemanager, resourcemanagers, log-server, nodemanager-address, nodemanager-data]}
+      mapred-site.xml: {format: xml, config: mapred-site, settings: history}
     process:
       class: org.apache.hadoop.yarn.server.nodemanager.NodeManager
       heap_mb: '{{.Config "yarn-env/nodemanager_heap_mb"}}'
       options: '{{.Config "yarn-env/nodemanager_java_options"}}'
     restart_cost: the containers on that host are ended
+    # Its health is its own, or a failover would raise an alert for every node.
     health:
-      - name: the NodeManager answers
-        tcp: '{{.Bind "http"}}'
-      - name: the ResourceManager lists it as running
-        http: 'http://{{(.First "resourcemanager").Endpoint "http"}}/ws/v1/cluster/nodes/{{.Host.CanonicalName}}:{{.Port "rpc"}}'
-        expect: 'state\W+RUNNING'
+      - name: the NodeManager finds its disks usable
+        http: 'http://{{.Bind "http"}}/ws/v1/node/info'
+        expect: 'nodeHealthy\W+true'
+    setup:
+      - capability: yarn.registered
+        with:
+          resourcemanagers: '{{.Endpoints "resourcemanager" "http" | join " "}}'
+          node: '{{.Host.CanonicalName}}:{{.Port "rpc"}}'
+    hooks:
+      leave: {title: decommission, in: resourcemanager, capability: yarn.decommission}
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: a NodeManager is down, or has no usable disk
+        hint: Read its log with `howdah logs`. YARN gives up on a disk that is 90% full.
+      disk_used:
+        when: disk_used
+        above: "85"
+        severity: warning
+        summary: a disk of YARN is {value}% full
+        hint: Free some space. YARN gives up on a disk that is 90% full.
+
+  historyserver:
+    count: {min: 1, max: 1, default: 1}
+    after: hdfs
+    ports:
+      rpc: {setting: yarn-env/historyserver_rpc_port}
+      admin: {setting: yarn-env/historyserver_admin_port}
+      http: {setting: yarn-env/historyserver_http_port, web: true, metrics: /prom}
+    files:
+      yarn-site.xml: {format: xml, config: yarn-site, settings: [resourcemanager, resourcemanagers, log-server]}
+      mapred-site.xml: {format: xml, config: mapred-site, settings: [history, historyserver-address]}
+    process:
+      class: org.apache.hadoop.mapreduce.v2.hs.JobHistoryServer
+      heap_mb: '{{.Config "yarn-env/historyserver_heap_mb"}}'
+      options: '{{.Config "yarn-env/historyserver_java_options"}}'
+    health:
+      - {name: the history server takes calls, tcp: '{{.Bind "rpc"}}'}
+    hooks:
+      prepare:
+        title: create its directories in HDFS
+        capability: hdfs.directories
+        with:
+          site: '{{.Record "hdfs" "hdfs-site.xml"}}'
+          user: hdfs
+          # What users write there gets the group hadoop, through which the server reads it.
+          directories: /app-logs:1777:yarn:hadoop /mr-history:755:yarn:hadoop /mr-history/tmp:1777:yarn:hadoop /mr-history/done:770:yarn:hadoop
+    alerts:
+      down:
+        when: down
+        severity: warning
+        summary: the job history server is down, so clients cannot ask about jobs that have ended
+        hint: Read its log with `howdah logs`. It needs HDFS.
 
 record:
   # A job is submitted through the file system.
   core-site.xml: {format: xml, inherit: hdfs/core-site.xml}
   hdfs-site.xml: {format: xml, inherit: hdfs/hdfs-site.xml}
-  yarn-site.xml: {format: xml, config: yarn-site, settings: resourcemanagers}
-  mapred-site.xml: {format: xml, config: mapred-site}
+  yarn-site.xml: {format: xml, config: yarn-site, settings: [resourcemanager, resourcemanagers, log-server]}
+  mapred-site.xml: {format: xml, config: mapred-site, settings: history}
 
 client:
   programs:
     yarn: &tool {command: [sh, "{{.Dirs.Conf}}/bin/yarn"]}
+    mapred: *tool
     hadoop: *tool
   env:
     HADOOP_HOME: "{{.Software.Home}}"

@@ -11,15 +11,15 @@ import (
 	"howdah.dev/howdah/packs"
 )
 
-func TestRackClassesWereBuiltFromTheseSources(t *testing.T) {
+func TestTheClassesWereBuiltFromTheseSources(t *testing.T) {
 	read := func(file string) []byte {
-		content, err := fs.ReadFile(packs.BuiltIn(), path.Join("shared/racks", file))
+		content, err := fs.ReadFile(packs.BuiltIn(), path.Join("shared/java", file))
 		if err != nil {
 			t.Fatalf("%v; run `make generate`", err)
 		}
 		return content
 	}
-	sources, err := fs.ReadDir(packs.BuiltIn(), "shared/racks/src")
+	sources, err := fs.ReadDir(packs.BuiltIn(), "shared/java/src")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -32,6 +32,6 @@ func TestRackClassesWereBuiltFromTheseSources(t *testing.T) {
 		}
 	}
 	if sums != string(read("sources.sha256")) {
-		t.Error("the rack classes are older than their sources; run `make generate`")
+		t.Error("the classes are older than their sources; run `make generate`")
 	}
 }

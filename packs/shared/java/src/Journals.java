@@ -1,0 +1,73 @@
+package dev.howdah.hadoop;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.URI;
+
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hdfs.DFSUtil;
+import org.apache.hadoop.hdfs.HdfsConfiguration;
+import org.apache.hadoop.hdfs.NameNodeProxies;
+import org.apache.hadoop.hdfs.qjournal.client.IPCLoggerChannel;
+import org.apache.hadoop.hdfs.qjournal.client.QuorumJournalManager;
+import org.apache.hadoop.hdfs.server.common.Util;
+import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocol;
+import org.apache.hadoop.hdfs.server.protocol.NamespaceInfo;
+import org.apache.hadoop.security.UserGroupInformation;
+
+/** Does for JournalNodes what Hadoop has no command for. It is run as "rejoin HOST:PORT" or "require-empty". */
+public final class Journals {
+  private Journals() {}
+
+  public static void main(String[] args) throws Exception {
+    Configuration conf = new HdfsConfiguration();
+    conf.setInt("ipc.client.connect.max.retries", 0);
+    conf.setInt("ipc.client.connect.max.retries.on.timeouts", 0);
+    conf.setInt("ipc.client.connect.timeout", 5_000);
+    URI shared = URI.create(conf.get("dfs.namenode.shared.edits.dir"));
+    if (args[0].equals("rejoin")) {
+      rejoin(conf, URI.create("qjournal://" + args[1] + shared.getPath()));
+    } else {
+      requireEmpty(conf, shared);
+    }
+    System.exit(0); // Hadoop's clients leave threads behind
+  }
+
+  /**
+   * A JournalNode that has started gets no edits until the next segment, so the NameNode would die
+   * with one more. This begins a segment, and first formats a journal that is new.
+   */
+  private static void rejoin(Configuration conf, URI own) throws IOException {
+    String nameservice = own.getPath().substring(1);
+    for (InetSocketAddress address : DFSUtil.getNNServiceRpcAddresses(conf).get(nameservice).values()) {
+      NamenodeProtocol nameNode = NameNodeProxies.createNonHAProxy(
+          conf, address, NamenodeProtocol.class, UserGroupInformation.getCurrentUser(), false).getProxy();
+      try {
+        // Only the active can, and only if a majority has every edit without this journal.
+        nameNode.rollEditLog();
+      } catch (IOException notActive) {
+        continue;
+      }
+      NamespaceInfo namespace = nameNode.versionRequest();
+      try (QuorumJournalManager journal = new QuorumJournalManager(conf, own, namespace)) {
+        if (!journal.hasSomeData()) {
+          journal.format(namespace, false);
+          nameNode.rollEditLog();
+        }
+      }
+      return;
+    }
+  }
+
+  /** Exits with 1 if formatting the JournalNodes would destroy edits. */
+  private static void requireEmpty(Configuration conf, URI shared) throws Exception {
+    for (InetSocketAddress address : Util.getAddressesList(shared, conf)) {
+      IPCLoggerChannel journal = new IPCLoggerChannel(conf, new NamespaceInfo(), shared.getPath().substring(1), address);
+      if (journal.isFormatted().get() && !journal.getEditLogManifest(1, true).get().getLogs().isEmpty()) {
+        System.err.println("error: the JournalNode at " + address + " holds edits from an earlier time. If they are of"
+            + " no use, stop HDFS and move each JournalNode's data directory away, or remove and purge the JournalNodes.");
+        System.exit(1);
+      }
+    }
+  }
+}
