@@ -52,7 +52,7 @@ func TestALoneHeadIsConvertedOnceAndCannotGoBack(t *testing.T) {
 }
 
 func TestWorkersKnowANewHeadBeforeItTakesOver(t *testing.T) {
-	withHerd(t, func(t *testing.T, h *herd) {
+	withHerd(t, func(_ *testing.T, h *herd) {
 		h.led(h.file("head: m1 w1", "hand: w2"), "head@m1")
 		h.kill("w1")
 		h.apply(h.file("head: m1 w3", "hand: w2", "without: w1"), "remove:shop/herd/head@w1")

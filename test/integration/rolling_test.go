@@ -36,7 +36,7 @@ func TestFollowersRestartBeforeLeadersAndWorkersByRack(t *testing.T) {
 }
 
 func TestWithoutRollingEverythingStopsFirst(t *testing.T) {
-	withHerd(t, func(t *testing.T, h *herd) {
+	withHerd(t, func(_ *testing.T, h *herd) {
 		h.given(h.file("head: m1", "hand: w1 w2"))
 		h.run(h.planRestart(false, false))
 		h.wantEvents("stop hand@w1 & stop hand@w2", "stop head@m1", "start head@m1", "start hand@w1 & start hand@w2", "ready")
