@@ -73,7 +73,7 @@ func remove(conn *zk.Conn, nodes []string) error {
 		for i := 0; i < len(nodes) && failed.Err() == nil; i++ {
 			group.Go(func() (err error) {
 				var gone bool
-				if gone, children[i], err = removeLeaf(conn, nodes[i], round > 0); gone {
+				if gone, children[i], err = removeLeaf(conn, nodes[i]); gone {
 					nodes[i] = ""
 				}
 				return err
@@ -91,13 +91,12 @@ func remove(conn *zk.Conn, nodes []string) error {
 }
 
 // removeLeaf deletes a node, or returns the children that prevent it.
-func removeLeaf(conn *zk.Conn, node string, closeToWriters bool) (gone bool, children []string, err error) {
+func removeLeaf(conn *zk.Conn, node string) (gone bool, children []string, err error) {
 	const anyVersion = -1
 	guard := path.Dir(node)
 	if err = conn.Delete(node, anyVersion); errors.Is(err, zk.ErrNotEmpty) {
-		if closeToWriters {
-			_, _ = conn.SetACL(node, zk.WorldACL(zk.PermAll&^zk.PermCreate), anyVersion) // if refused, the race goes on
-		}
+		// This keeps writers out, and lifts a fence such as a ResourceManager's. If refused, the deletes tell.
+		_, _ = conn.SetACL(node, zk.WorldACL(zk.PermAll&^zk.PermCreate), anyVersion)
 		guard = node
 		if children, _, err = conn.Children(node); err == nil {
 			for i, name := range children {

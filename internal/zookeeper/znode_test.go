@@ -134,7 +134,8 @@ func (e *ensemble) testProtectedNodes(t *testing.T) {
 		check(t, err)
 	}
 	wantError(t, Delete(t.Context(), with), "the ACL of "+node+"/own forbids")
-	_, err := owner.SetACL(node+"/own", openToAll, -1)
+	// This is how a ResourceManager fences its store.
+	_, err := owner.SetACL(node+"/own", zk.WorldACL(zk.PermRead|zk.PermWrite|zk.PermAdmin), -1)
 	check(t, err)
 	check(t, Delete(t.Context(), with))
 	same(t, "it is left", e.has(t, node), false)
