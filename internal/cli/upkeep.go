@@ -89,11 +89,13 @@ func upgradeCommand() *cobra.Command {
 
 func purgeCommand() *cobra.Command {
 	command := &cobra.Command{Use: "purge CLUSTER/SERVICE/COMPONENT@HOST...", Short: "Delete the data that removed instances have left on disk", Args: cobra.MinimumNArgs(1)}
-	return plannedCommand(command, func(ctx context.Context, s *session, args []string) (client.Plan, error) {
+	plannedCommand(command, func(ctx context.Context, s *session, args []string) (client.Plan, error) {
 		cluster, _, err := parseMember(args[0], "instance", "CLUSTER/SERVICE/COMPONENT@HOST, as `howdah status` lists it")
 		if err != nil {
 			return client.Plan{}, err
 		}
 		return s.api.PlanPurge(ctx, cluster, client.PurgeRequest{Names: args})
 	})
+	command.Flags().Lookup("yes").Usage = "do not ask; to name the data is to confirm its loss"
+	return command
 }

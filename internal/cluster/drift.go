@@ -194,10 +194,14 @@ func (p *planner) weighDrift(ctx context.Context, w *work, files []wire.DriftedF
 	if len(undecided) == 0 {
 		w.overwriteFiles(files)
 	} else if w.action != nothing && w.action != Await {
+		giveUp := "--overwrite-drift=" + w.ref.Host
+		if p.plan.Kind != kindApply {
+			giveUp = fmt.Sprintf("`howdah apply %s %s`", w.ref.Cluster, giveUp)
+		}
 		p.plan.Problems = append(p.plan.Problems, Problem{
 			Host:    w.ref.Host,
 			Message: fmt.Sprintf("the plan would %s %s, whose %s was edited on the host", w.action, keyOf(w.ref), strings.Join(undecided, " and ")),
-			Hint:    fmt.Sprintf("Keep the edit with `howdah config adopt %s`, or give it up with --overwrite-drift=%s.", w.ref, w.ref.Host),
+			Hint:    fmt.Sprintf("Keep the edit with `howdah config adopt %s`, or give it up with %s.", w.ref, giveUp),
 		})
 	}
 	return nil

@@ -14,7 +14,10 @@ import (
 	"howdah.dev/howdah/internal/wire"
 )
 
-const planLifetime = 30 * time.Minute
+const (
+	planLifetime = 30 * time.Minute
+	kindApply    = "apply"
+)
 
 // PlanRequest asks what a cluster file would change.
 type PlanRequest struct {
@@ -166,7 +169,7 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 	p.warnings = append(p.warnings, p.layout.Warnings...)
 	p.revision = p.current.Revision
 	p.plan = Plan{
-		ID: uuid.NewString(), Cluster: file.Name, Kind: "apply", Title: "apply " + file.Name, ExpiresAt: time.Now().Add(planLifetime),
+		ID: uuid.NewString(), Cluster: file.Name, Kind: kindApply, Title: "apply " + file.Name, ExpiresAt: time.Now().Add(planLifetime),
 		Snapshot: p.view.Snapshot(), Version: saved.Number, Moves: p.moves(),
 	}
 	for _, service := range p.layout.Services {

@@ -79,7 +79,7 @@ var mistakes = []struct{ old, replacement, want string }{
 	{"{hosts: [m1]}", "{hosts: [m2]}", `this cluster has no host m2; did you mean "m1"?`},
 	{"{hosts: [m1]}", "{hosts: []}", "hosts is empty"},
 	{"{hosts: [m1]}", "1", "give a component its count, hosts or on"},
-	{"{hosts: [m1]}", `{hosts: "w*"}`, "hdfs/namenode cannot run on 4 hosts: its pack allows at most 1; name fewer hosts"},
+	{"{hosts: [m1]}", `{hosts: "w*"}`, "hdfs/namenode cannot run on 4 hosts: its pack allows at most 2; name fewer hosts"},
 	{"{hosts: [m1]}", `{hosts: "w*", count: one}`, `"count" must be a whole number, not "one"`},
 	{"{hosts: [m1]}", "{hosts: m1, on: {role: worker}}", "no host meets all of these conditions"},
 	{`["w*"]`, `["x*"]`, "this cluster has no host x*"},

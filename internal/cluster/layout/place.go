@@ -29,12 +29,18 @@ func (b *builder) place() {
 	for _, service := range b.Services {
 		demands = append(demands, b.demands(service)...)
 	}
-	// Those with no choice go first, so that the others can keep out of their way. What is beside another goes last.
+	// Those with no choice go first, so that the others can keep out of their way, and then masters.
+	// What is beside another goes last.
 	turn := func(d demand) int {
-		if d.Beside != "" {
-			return 2
+		switch {
+		case d.Beside != "":
+			return 3
+		case len(d.candidates) == d.count:
+			return 0
+		case d.Role != nil || d.Count.Quorum:
+			return 1
 		}
-		return min(len(d.candidates)-d.count, 1)
+		return 2
 	}
 	slices.SortStableFunc(demands, func(a, b demand) int { return cmp.Compare(turn(a), turn(b)) })
 	load := map[string]int{}

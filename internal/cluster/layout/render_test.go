@@ -43,7 +43,7 @@ func TestExamplesLayOutAndRenderAlikeEachTime(t *testing.T) {
 				t.Errorf("it gives %q", first.Warnings)
 			}
 			fresh := world
-			fresh.Secrets = applied.Secrets
+			fresh.Secrets, fresh.Previous.Claims = applied.Secrets, applied.Previous.Claims
 			for _, world := range []layout.World{fresh, fresh, applied} {
 				for i, again := range apply(t, &world, string(content)).Services {
 					if diff := cmp.Diff(first.Services[i].Output, again.Output); diff != "" {
