@@ -1,8 +1,11 @@
 package dev.howdah.hadoop;
 
+import java.io.File;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.nio.file.Files;
+import java.util.Arrays;
 
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hdfs.DFSUtil;
@@ -15,8 +18,10 @@ import org.apache.hadoop.hdfs.server.protocol.NamenodeProtocol;
 import org.apache.hadoop.hdfs.server.protocol.NamespaceInfo;
 import org.apache.hadoop.security.UserGroupInformation;
 
-/** Does for JournalNodes what Hadoop has no command for. It is run as "rejoin HOST:PORT" or "require-empty". */
+/** Does for JournalNodes what Hadoop has no command for. It is run as "rejoin HOST:PORT DATA-DIR" or "require-empty". */
 public final class Journals {
+  private static final String IN_PROGRESS = "edits_inprogress_";
+
   private Journals() {}
 
   public static void main(String[] args) throws Exception {
@@ -26,7 +31,7 @@ public final class Journals {
     conf.setInt("ipc.client.connect.timeout", 5_000);
     URI shared = URI.create(conf.get("dfs.namenode.shared.edits.dir"));
     if (args[0].equals("rejoin")) {
-      rejoin(conf, URI.create("qjournal://" + args[1] + shared.getPath()));
+      rejoin(conf, URI.create("qjournal://" + args[1] + shared.getPath()), new File(args[2] + shared.getPath(), "current"));
     } else {
       requireEmpty(conf, shared);
     }
@@ -37,14 +42,15 @@ public final class Journals {
    * A JournalNode that has started gets no edits until the next segment, so the NameNode would die
    * with one more. This begins a segment, and first formats a journal that is new.
    */
-  private static void rejoin(Configuration conf, URI own) throws IOException {
+  private static void rejoin(Configuration conf, URI own, File segments) throws Exception {
     String nameservice = own.getPath().substring(1);
     for (InetSocketAddress address : DFSUtil.getNNServiceRpcAddresses(conf).get(nameservice).values()) {
       NamenodeProtocol nameNode = NameNodeProxies.createNonHAProxy(
           conf, address, NamenodeProtocol.class, UserGroupInformation.getCurrentUser(), false).getProxy();
+      long begun;
       try {
         // Only the active can, and only if a majority has every edit without this journal.
-        nameNode.rollEditLog();
+        begun = nameNode.rollEditLog().getCurSegmentTxId();
       } catch (IOException notActive) {
         continue;
       }
@@ -55,7 +61,31 @@ public final class Journals {
           nameNode.rollEditLog();
         }
       }
+      setAsideOrphans(segments, begun);
       return;
+    }
+  }
+
+  /**
+   * The segment that a JournalNode was writing when it stopped is never finished. It spoils the list
+   * of segments and hides the whole copy, until Hadoop marks it in this way at the next checkpoint.
+   */
+  private static void setAsideOrphans(File segments, long begun) throws Exception {
+    for (int tries = 0; tries < 100; tries++, Thread.sleep(100)) {
+      String[] open = segments.list((dir, name) -> name.matches(IN_PROGRESS + "[0-9]+"));
+      if (open == null || open.length == 0) {
+        return;
+      }
+      Arrays.sort(open);
+      // Until it has begun the new segment, it may be about to finish the one before.
+      if (Long.parseLong(open[open.length - 1].substring(IN_PROGRESS.length())) >= begun) {
+        for (String name : Arrays.copyOf(open, open.length - 1)) {
+          if (Long.parseLong(name.substring(IN_PROGRESS.length())) < begun) {
+            Files.move(new File(segments, name).toPath(), new File(segments, name + ".stale").toPath());
+          }
+        }
+        return;
+      }
     }
   }
 

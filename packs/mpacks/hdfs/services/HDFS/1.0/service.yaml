@@ -109,6 +109,7 @@ config:
       dfs.namenode.avoid.read.stale.datanode: {type: bool, for: namenode, default: true}
       dfs.namenode.avoid.write.stale.datanode: {type: bool, for: namenode, default: true}
       dfs.ha.tail-edits.period: {for: namenode, default: 10s, description: How often the standby reads the edits that are complete}
+      dfs.journalnode.sync.interval: {type: int, min: 1, for: journalnode, default: 10000, description: How often it fetches the edits that it has missed}
       # No fencing is needed for safety, as JournalNodes take edits from only one NameNode.
       dfs.ha.fencing.methods: {for: [namenode, zkfc], default: shell(true)}
       dfs.datanode.socket.write.timeout: {type: int, description: Clients read it too}
@@ -265,7 +266,8 @@ components:
         launcher: [&ha_script "{{.Dirs.Conf}}/ha.sh", format, *several]
         class: &namenode org.apache.hadoop.hdfs.server.namenode.NameNode
         heap_mb: &heap '{{.Config "hdfs-env/namenode_heap_mb"}}'
-      join: {class: *namenode, heap_mb: *heap, args: [-bootstrapStandby, -nonInteractive], timeout_seconds: 3600}
+      # That check fails on JournalNodes that have crashed since the last checkpoint. A real gap keeps the NameNode from starting.
+      join: {class: *namenode, heap_mb: *heap, args: [-bootstrapStandby, -nonInteractive, -skipSharedEditsCheck], timeout_seconds: 3600}
       evidence: [current/VERSION, current/fsimage_*.md5]
     process:
       class: *namenode
@@ -368,7 +370,7 @@ components:
     health:
       - {name: the JournalNode answers, tcp: '{{.Bind "rpc"}}'}
     setup:
-      - run: {command: [*hdfs, dev.howdah.hadoop.Journals, rejoin, '{{.Bind "rpc"}}']}
+      - run: {command: [*hdfs, dev.howdah.hadoop.Journals, rejoin, '{{.Bind "rpc"}}', "{{index .DataPaths 0}}"]}
     hooks:
       may_stop: {title: ask whether the others have every edit, in: namenode, capability: hdfs.may-stop-journalnode, with: {journal: "{{.Cluster}}"}}
     alerts:
