@@ -29,7 +29,7 @@ $(GOLANGCI_LINT):
 
 # It needs root, for network namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
 e2e: build
-	scripts/need.sh java maven iproute2
+	scripts/need.sh jdk maven iproute2
 	go test -tags e2e -c -o bin/e2e.test ./test/e2e
 	test/e2e/run.sh $(E2E_FLAGS)
 

@@ -56,7 +56,6 @@ func (a analytics) stopAndStart(t *testing.T) {
 		}
 	}
 	a.Howdah("start", "analytics").Succeeds()
-	// HDFS is still in safe mode, for half a minute.
 	a.Howdah("check", "analytics/yarn").Succeeds()
 	a.Equal("the file", a.cluster.Hadoop("alice", `hdfs dfs -cat "$1"`, keptFile), keptContent)
 }
@@ -86,6 +85,5 @@ func (a analytics) wipedNameNode(*testing.T) {
 	m1.Sh(`for disk in /srv/meta?; do mv "$disk/backup" "$disk/howdah/analytics/hdfs"; done`)
 	a.cluster.Apply().Succeeds()
 	a.Equal("formats", a.formats(), 1)
-	// The NameNode is up before the DataNodes have told it again where the blocks are.
-	a.Equal("the file", a.cluster.Hadoop("alice", `until hdfs dfs -cat "$1"; do sleep 1; done`, keptFile), keptContent)
+	a.Equal("the file", a.cluster.Hadoop("alice", `hdfs dfs -cat "$1"`, keptFile), keptContent)
 }

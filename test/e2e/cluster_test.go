@@ -30,6 +30,7 @@ services:
   yarn:
     components:
       resourcemanager: {hosts: [m1]}
+      historyserver: {hosts: [m1]}
       nodemanager: {hosts: ["w*"]}
     config:
       yarn-env: {java_options: *small_jvm}

@@ -88,7 +88,7 @@ func (a analytics) ensemble(*testing.T) {
 
 func (a analytics) usersAndDisks(t *testing.T) {
 	daemons := a.cluster.AwaitHealthy()
-	a.Equal("daemons", len(daemons), 3+5+5)
+	a.Equal("daemons", len(daemons), 3+5+6)
 	for name, daemon := range daemons {
 		service, _, _ := strings.Cut(name, "/")
 		_, host, _ := strings.Cut(name, "@")
@@ -118,7 +118,8 @@ func (a analytics) checks(*testing.T) {
 func (a analytics) jobRacks(t *testing.T) {
 	history := a.cluster.Hadoop("alice", `
 		yarn jar "$examples" wordcount -Dmapreduce.jobhistory.jhist.format=json "$1" /tmp/alice/counted
-		hdfs dfs -cat '/tmp/history/done_intermediate/alice/*.jhist'`, checkedFile)
+		export HADOOP_USER_NAME=hdfs
+		hdfs dfs -cat '/mr-history/tmp/alice/*.jhist' || hdfs dfs -cat '/mr-history/done/*/*/*/*/*-alice-*.jhist'`, checkedFile)
 	seen := lab.Racks{}
 	for _, task := range regexp.MustCompile(`"hostname":"(\w+)[^"]*","port":\d+,"rackname":"([^"]*)"`).FindAllStringSubmatch(history, -1) {
 		seen[task[1]] = task[2]

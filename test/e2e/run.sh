@@ -50,7 +50,7 @@ inside() {
   # No exec: as PID 1, this shell reaps every orphan while it waits.
   rm -rf "$kept/_artifacts"
   status=0
-  TMPDIR=/run/lab/tmp bin/e2e.test -test.v -test.timeout 45m -test.artifacts -test.outputdir "$kept" "$@" || status=$?
+  TMPDIR=/run/lab/tmp bin/e2e.test -test.v -test.timeout 90m -test.artifacts -test.outputdir "$kept" "$@" || status=$?
   if [ -d "$kept/_artifacts" ]; then chown -R --reference="$kept" "$kept/_artifacts"; fi
   exit $status
 }

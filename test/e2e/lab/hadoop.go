@@ -6,13 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"howdah.dev/howdah/internal/hadoop"
-
-	"howdah.dev/howdah/test/steps"
 )
 
 // Racks holds the rack of each host, by the host's name.
@@ -38,7 +35,13 @@ func (c *Cluster) ResourceManager() hadoop.ResourceManager {
 func (c *Cluster) HasRacks(want Racks) {
 	c.lab.T.Helper()
 	c.lab.Equal("the NameNode's racks", c.racks(c.NameNode().Topology(c.lab.T.Context())), want)
-	c.lab.Equal("the ResourceManager's racks", c.racks(c.ResourceManager().Nodes(c.lab.T.Context())), want)
+	// A NodeManager that an agent has brought back by itself is healthy a moment before it registers.
+	c.lab.Await("the ResourceManager to have these racks", func() error {
+		if got := c.racks(c.ResourceManager().Nodes(c.lab.T.Context())); !maps.Equal(got, want) {
+			return fmt.Errorf("it has %v, and not %v", got, want)
+		}
+		return nil
+	})
 }
 
 // ReplicaRacks returns the sorted racks that hold a file of one block.
@@ -64,16 +67,8 @@ func (c *Cluster) racks(nodes []hadoop.Node, err error) Racks {
 // LiveSetting returns a value from the /conf page of the daemon at a web address.
 func (c *Cluster) LiveSetting(address, key string) string {
 	c.lab.T.Helper()
-	request, err := http.NewRequestWithContext(c.lab.T.Context(), http.MethodGet, "http://"+address+"/conf?name="+key, nil)
-	c.lab.Must(err)
-	request.Header.Set("Accept", "application/json")
-	direct := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: steps.Patience}
-	response, err := direct.Do(request)
-	c.lab.Must(err)
-	defer func() { _ = response.Body.Close() }() // it has been read
-	c.lab.Equal("the answer to "+request.URL.String(), response.StatusCode, http.StatusOK)
 	var answer struct{ Property struct{ Value string } }
-	c.lab.Must(json.NewDecoder(response.Body).Decode(&answer))
+	c.lab.Must(json.Unmarshal([]byte(c.lab.Get("http://"+address+"/conf?name="+key)), &answer))
 	return answer.Property.Value
 }
 
@@ -81,14 +76,20 @@ func (c *Cluster) LiveSetting(address, key string) string {
 // output. The script has the commands hdfs and yarn, and the examples jar in $examples.
 func (c *Cluster) Hadoop(user, script string, args ...string) string {
 	c.lab.T.Helper()
+	return strings.TrimSpace(c.StartHadoop(user, script, args...).Succeeds().Stdout())
+}
+
+// StartHadoop is Hadoop without the wait.
+func (c *Cluster) StartHadoop(user, script string, args ...string) *Command {
+	c.lab.T.Helper()
 	tools := AgentDir + "/clusters/" + c.Name + "/yarn/resourcemanager/conf/bin"
 	// The two are one script, and only YARN's copy is open to this account.
 	preamble := fmt.Sprintf(`hdfs() { yarn "$@"; }
 		export PATH=%s:$PATH HADOOP_USER_NAME=%s
-		examples=$(echo %s/software/hadoop-*/share/hadoop/mapreduce/hadoop-mapreduce-examples-*.jar)
+		examples=$(echo %s/software/hadoop-*/share/hadoop/mapreduce/hadoop-mapreduce-examples-*.jar | cut -d' ' -f1)
 		`, tools, user, AgentDir)
 	host := c.lab.Host(c.lab.hostAt(c.ResourceManager().Address))
-	return strings.TrimSpace(host.StartAs("yarn", shell(preamble+script, args)...).Succeeds().Stdout())
+	return host.StartAs("yarn", shell(preamble+script, args)...)
 }
 
 // ClusterIDs returns the distinct IDs in the HDFS storage directories below a path.

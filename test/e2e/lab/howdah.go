@@ -89,6 +89,9 @@ func (h *Host) StartAgent() {
 	h.agent.Until("it was online", func() bool { return h.isOnline(true) == nil })
 }
 
+// AgentLog returns what the host's latest agent has logged.
+func (h *Host) AgentLog() string { return h.agent.Stderr() }
+
 // KillAgent ends the agent with SIGKILL.
 func (h *Host) KillAgent() {
 	h.lab.T.Helper()
