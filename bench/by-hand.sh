@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Starts the demo's eleven daemons without Howdah, as a careful operator would script it:
+# Starts the demo's twelve daemons without Howdah, as a careful operator would script it:
 # the same software, heaps and start order, with everything else in parallel.
 # It is the baseline of `make bench`.
 #
@@ -51,7 +51,8 @@ configure() {
     log4j.appender.out.layout=org.apache.log4j.PatternLayout \
     'log4j.appender.out.layout.ConversionPattern=%d %p %c: %m%n' >"$conf/log4j.properties"
   site "$conf/core-site.xml" fs.defaultFS=hdfs://byhand "hadoop.tmp.dir=$home/tmp" \
-    "net.topology.node.switch.mapping.impl=dev.howdah.hadoop.$3" "howdah.racks.file=$dir/racks.map"
+    "net.topology.node.switch.mapping.impl=dev.howdah.hadoop.$3" "howdah.racks.file=$dir/racks.map" \
+    hadoop.prometheus.endpoint.enabled=true
   site "$conf/hdfs-site.xml" dfs.nameservices=byhand dfs.ha.namenodes.byhand=nn1 \
     "dfs.namenode.rpc-address.byhand.nn1=$master:8020" "dfs.namenode.http-address.byhand.nn1=$master:9870" \
     dfs.client.failover.proxy.provider.byhand=org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider \
@@ -63,10 +64,13 @@ configure() {
   site "$conf/yarn-site.xml" "yarn.resourcemanager.hostname=$master" "yarn.nodemanager.hostname=$ip" \
     "yarn.nodemanager.address=$ip:8041" "yarn.nodemanager.local-dirs=$home/local" \
     "yarn.nodemanager.log-dirs=$home/logs" yarn.nodemanager.resource.memory-mb=1024 \
-    yarn.nodemanager.aux-services=mapreduce_shuffle \
+    yarn.nodemanager.aux-services=mapreduce_shuffle yarn.log-aggregation-enable=true \
+    yarn.resourcemanager.recovery.enabled=true "yarn.resourcemanager.zk-address=$master:2181" \
+    yarn.resourcemanager.store.class=org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore \
     yarn.nodemanager.vmem-check-enabled=false yarn.scheduler.minimum-allocation-mb=256 \
     yarn.nodemanager.env-whitelist=JAVA_HOME,HADOOP_COMMON_HOME,HADOOP_MAPRED_HOME,HADOOP_CONF_DIR,PATH
-  site "$conf/mapred-site.xml" mapreduce.shuffle.port=0
+  site "$conf/mapred-site.xml" mapreduce.shuffle.port=0 "mapreduce.jobhistory.address=$master:10020" \
+    "mapreduce.jobhistory.admin.address=$master:10033" "mapreduce.jobhistory.webapp.address=$master:19888"
   site "$conf/capacity-scheduler.xml" yarn.scheduler.capacity.root.queues=default \
     yarn.scheduler.capacity.root.default.capacity=100 yarn.scheduler.capacity.maximum-am-resource-percent=0.5
 }
@@ -95,9 +99,13 @@ await() {
   return 1
 }
 
+listens() {
+  : <>"/dev/tcp/$1/$2"
+}
+
 # page HOST PORT PATH PATTERN [COUNT] forks nothing until the port is open.
 page() {
-  : <>"/dev/tcp/$1/$2" || return
+  listens "$1" "$2" || return
   [ "$(curl -sf --noproxy '*' "http://$1:$2$3" | grep -oE "$4" | wc -l)" -ge "${5:-1}" ]
 }
 
@@ -127,6 +135,12 @@ start_hdfs() {
   await page "$master" 9870 /topology "$net\.1[1-4]|127\.0\.0\.1:" 4
 }
 
+start_history() {
+  configure historyserver 10 YarnRackMapping
+  daemon historyserver 192 mapreduce.v2.hs.JobHistoryServer
+  await listens "$master" 10020
+}
+
 start_yarn() {
   configure resourcemanager 10 YarnRackMapping
   daemon resourcemanager 256 yarn.server.resourcemanager.ResourceManager
@@ -138,10 +152,8 @@ start_yarn() {
   await page "$master" 8088 '/ws/v1/cluster/nodes?states=RUNNING' '"rack"' 4
 }
 
-start_zookeeper &
+(start_hdfs; start_history) &
 starters=($!)
-start_hdfs &
-starters+=($!)
-start_yarn &
+(start_zookeeper; start_yarn) &
 starters+=($!)
 for starter in "${starters[@]}"; do wait "$starter"; done

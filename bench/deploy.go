@@ -20,7 +20,7 @@ type contender struct {
 	times times
 }
 
-// benchDeploy compares `howdah apply` with by-hand.sh. Both bring the demo's eleven
+// benchDeploy compares `howdah apply` with by-hand.sh. Both bring the demo's twelve
 // daemons from empty data directories to healthy.
 func benchDeploy(ctx context.Context, rounds int, out *report) (err error) {
 	lab, err := newLab()
@@ -48,7 +48,7 @@ func benchDeploy(ctx context.Context, rounds int, out *report) (err error) {
 		}
 	}
 
-	out.heading("From nothing to 11 healthy daemons")
+	out.heading("From nothing to 12 healthy daemons")
 	out.note(script.name, inSeconds, script.times.median().Seconds())
 	out.note(cached.name, inSeconds, cached.times.median().Seconds())
 	out.gate("  against the script", asRatio, ratio(cached.times, script.times), applyTarget)

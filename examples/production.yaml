@@ -32,7 +32,8 @@ services:
       # the file that Apache publishes beside the archive, hadoop-3.5.0.tar.gz.sha512.
       checksum: sha512:00000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000000
     components:
-      namenode: {hosts: [m1]}
+      namenode: {hosts: [m1, m2]}
+      journalnode: {on: {role: master}}
       datanode: {on: {role: worker}}
     config:
       hdfs-env:
@@ -49,7 +50,8 @@ services:
 
   yarn:
     components:
-      resourcemanager: {hosts: [m2]}
+      resourcemanager: {hosts: [m2, m3]}
+      historyserver: {hosts: [m3]}
       nodemanager: {on: {role: worker}}
     config:
       capacity-scheduler:
