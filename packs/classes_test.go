@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,7 +27,11 @@ func TestTheClassesWereBuiltFromTheseSources(t *testing.T) {
 	sums := ""
 	for _, source := range sources {
 		sums += fmt.Sprintf("%s  src/%s\n", digest.Of(read("src/"+source.Name())), source.Name())
-		class := read("classes/dev/howdah/hadoop/" + strings.TrimSuffix(source.Name(), ".java") + ".class")
+		product := regexp.MustCompile(`(?m)^package dev\.howdah\.(\w+);`).FindSubmatch(read("src/" + source.Name()))
+		if product == nil {
+			t.Fatalf("%s is not in a package below dev.howdah", source.Name())
+		}
+		class := read(path.Join("classes/dev/howdah", string(product[1]), strings.TrimSuffix(source.Name(), ".java")+".class"))
 		if java8 := "\xca\xfe\xba\xbe\x00\x00\x00\x34"; !strings.HasPrefix(string(class), java8) {
 			t.Errorf("the class of %s is not in Java 8's format; run `make generate`", source.Name())
 		}

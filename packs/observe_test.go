@@ -18,6 +18,8 @@ import (
 
 // apacheArchives has the names in Apache's own archives that a pattern could take for the program's.
 var apacheArchives = []string{
+	"jars/spark-core_2.13-9.8.7.jar",
+	"jars/spark-connect_2.13-9.8.7.jar",
 	"lib/zookeeper-9.8.7.jar",
 	"lib/zookeeper-jute-9.8.7.jar",
 	"lib/zookeeper-prometheus-metrics-9.8.7.jar",
@@ -65,7 +67,7 @@ func observed(observe *pack.Observe, files []string) (versions []string) {
 }
 
 func TestTheVersionIsFoundInBothLayouts(t *testing.T) {
-	for _, name := range []string{"hdfs", "yarn", "zookeeper"} {
+	for _, name := range []string{"hdfs", "spark", "yarn", "zookeeper"} {
 		var service pack.Service
 		yamlfile.Decode(readBuiltIn(t, path.Join("mpacks", name, "services", strings.ToUpper(name), "1.0", pack.ServiceFile)), &service)
 		software := service.Software

@@ -41,7 +41,7 @@ func TestBuildIsReproducible(t *testing.T) {
 		if first == nil {
 			first = outputs
 		}
-		if len(outputs) != 6 || !slices.EqualFunc(first, outputs, func(a, b Output) bool { return a.Digest == b.Digest }) {
+		if len(outputs) != 7 || !slices.EqualFunc(first, outputs, func(a, b Output) bool { return a.Digest == b.Digest }) {
 			t.Fatalf("the builds differ:\n%+v\n%+v", first, outputs)
 		}
 		for _, output := range outputs {

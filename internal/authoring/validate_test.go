@@ -60,7 +60,7 @@ func TestValidateAStore(t *testing.T) {
 	enterWith(t, packs.BuiltIn())
 	validation := validate(t, "store")
 	wantFindings(t, append(validation.Mistakes, validation.Warnings...))
-	if len(validation.Releases) != 5 {
+	if len(validation.Releases) != 6 {
 		t.Errorf("the releases are %q", validation.Releases)
 	}
 

@@ -64,7 +64,7 @@ var mistakes = []struct{ old, replacement, want string }{
 
 	{"  hdfs:\n", "  hdsf:\n", `unknown service "hdsf"; did you mean "hdfs"?`},
 	{"  hdfs:\n", "  HDFS:\n", `unknown service "HDFS"; did you mean "hdfs"?`},
-	{"  yarn:\n", "  spark: {}\n  yarn:\n", `unknown service "spark"; choose from hdfs, nginx, postgresql, yarn, zookeeper`},
+	{"  yarn:\n", "  kafka: {}\n  yarn:\n", `unknown service "kafka"; choose from hdfs, nginx, postgresql, spark, yarn, zookeeper`},
 	{"software: {version: 3.5.0}", "pack: hadoop", `hdfs comes from the pack "hdfs", not "hadoop"`},
 	{"3.5.0", "3.50", "the pack has no hadoop 3.50"},
 	{"version: 3.5.0", "archive: /srv/hadoop.tar.gz", "checksum"},
