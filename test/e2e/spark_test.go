@@ -5,7 +5,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"testing"
 
 	"howdah.dev/howdah/test/e2e/lab"
-	"howdah.dev/howdah/test/steps"
 )
 
 const sparkFile = `
@@ -121,6 +119,7 @@ func (s lake) edit(*testing.T) {
 		return status
 	}
 	before := archive()
+	s.Equal("the archive is there", before.FileStatus.FileID > 0, true)
 	s.cluster.Edit("      spark-env:", "      spark-defaults: {content: spark.executor.memory 2g}\n      spark-env:")
 	restarted := s.cluster.Restarts(func() { s.cluster.Apply().Succeeds() })
 	s.Equal("what restarted", restarted, []string{sparkHistory})
@@ -133,12 +132,5 @@ func (s lake) edit(*testing.T) {
 
 func (s lake) get(url string, into any) {
 	s.T.Helper()
-	request, err := http.NewRequestWithContext(s.T.Context(), http.MethodGet, url, nil)
-	s.Must(err)
-	direct := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: steps.Patience}
-	response, err := direct.Do(request)
-	s.Must(err)
-	defer func() { _ = response.Body.Close() }() // it has been read
-	s.Equal("the answer to "+url, response.StatusCode, http.StatusOK)
-	s.Must(json.NewDecoder(response.Body).Decode(into))
+	s.Must(json.Unmarshal([]byte(s.Get(url)), into))
 }

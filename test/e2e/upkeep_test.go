@@ -44,7 +44,9 @@ func (b *bank) decommission(*testing.T) {
 
 		b.cluster.Edit("w3, w4, w5]", "w3, w5]")
 		b.cluster.Edit("[w1, w4, w5]", "[w1, w5]")
-		restarted := b.cluster.Restarts(func() { b.cluster.Apply().Succeeds().Says("hdfs/datanode: decommission", "yarn/nodemanager: decommission") })
+		restarted := b.cluster.Restarts(func() {
+			b.cluster.Apply().Succeeds().Says("hdfs/datanode: decommission", "yarn/nodemanager: decommission")
+		})
 		b.Equal("restarted or gone", restarted, []string{"hdfs/datanode@w4", "yarn/nodemanager@w4"})
 	})
 	b.Equal("what HDFS says of w4", b.stateInHDFS("w4"), "Decommissioned")

@@ -14,6 +14,8 @@ import (
 
 const root = "../../.."
 
+var templateCondition = regexp.MustCompile(`\{\{-? ?(if|end)\b.*?\}\}`)
+
 var templateAction = regexp.MustCompile(`\{\{.*?\}\}`)
 
 func read(t *testing.T, path string) []byte {
@@ -63,7 +65,7 @@ func TestSchemasAcceptOurFilesAndRejectUnknownKeys(t *testing.T) {
 		for _, path := range paths {
 			text := string(read(t, path))
 			if strings.HasSuffix(path, ".tmpl") {
-				text = templateAction.ReplaceAllString(text, "value")
+				text = templateAction.ReplaceAllString(templateCondition.ReplaceAllString(text, ""), "value")
 			}
 			if err := validate(t, format, text); err != nil {
 				t.Errorf("%s: %v", path, err)

@@ -21,7 +21,11 @@ public class Ledger {
   private static FileSystem hdfs;
 
   public static void main(String[] args) throws Exception {
-    hdfs = FileSystem.get(new Configuration());
+    Configuration conf = new Configuration();
+    // A call to a host that has just been cut off would otherwise take minutes to fail.
+    conf.setInt("ipc.client.rpc-timeout.ms", 15_000);
+    conf.setInt("dfs.client.socket-timeout", 10_000);
+    hdfs = FileSystem.get(conf);
     if (args[0].equals("write")) {
       write();
     }

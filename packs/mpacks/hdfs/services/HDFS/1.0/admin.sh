@@ -17,7 +17,8 @@ in_safe_mode() {
   trap '"$hdfs" dfsadmin -safemode leave >/dev/null' EXIT
   trap 'exit 1' TERM
   "$hdfs" dfsadmin -safemode enter >/dev/null
-  "$hdfs" dfsadmin "$@"
+  # Saving a large image outlasts the usual limit on a call.
+  "$hdfs" dfsadmin -Dipc.client.rpc-timeout.ms=0 "$@"
 }
 
 can_proceed() {
