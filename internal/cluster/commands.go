@@ -100,6 +100,9 @@ func (m *Manager) RunCommand(ctx context.Context, caller Caller, target Target, 
 }
 
 func (c CommandInfo) chooseHost(host string) (string, error) {
+	if len(c.Hosts) == 0 {
+		return "", refuse(ErrConflict, "%s runs where %s does, and that has no instance", c.Name, c.Component)
+	}
 	for _, candidate := range c.Hosts {
 		if candidate == host || host == "" && len(c.Hosts) == 1 {
 			return candidate, nil

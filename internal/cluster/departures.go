@@ -36,6 +36,9 @@ func (p *planner) planDepartures(ctx context.Context, desired *state) {
 			if service.Rules[component].Quorum && desired.Founded[key] && len(p.current.Choices.Hosts[key]) > 0 && len(service.instancesOf(component)) > 0 {
 				p.guardQuorum(r, component, leaving[key])
 			}
+			if hosts := r.gatedRemovals(component, leaving[key]); len(hosts) > 0 && len(p.plan.Problems) == 0 {
+				p.askAboutRemoval(ctx, r, component, hosts)
+			}
 			if works := slices.DeleteFunc(leaving[key], func(w *work) bool { return w.action != Drain }); len(works) > 0 {
 				p.askAboutLeaving(ctx, r, component, works)
 			}
@@ -48,6 +51,22 @@ func hostsOf(works []*work) (hosts []string) {
 		hosts = append(hosts, w.ref.Host)
 	}
 	return hosts
+}
+
+// gatedRemovals returns the hosts on which running members of a quorum stop before its users know of their successors.
+func (r roster) gatedRemovals(component string, works []*work) []string {
+	if r.service == nil || !r.service.Rules[component].Quorum || len(r.service.instancesOf(component)) == 0 {
+		return nil
+	}
+	return hostsOf(slices.DeleteFunc(slices.Clone(works), func(w *work) bool { return w.action != Remove || !w.status.Running() }))
+}
+
+// askAboutRemoval lets a service that cannot be asked pass. It is down, so numbers are all there is to go by.
+func (p *planner) askAboutRemoval(ctx context.Context, r roster, component string, hosts []string) {
+	objections, _ := p.question(ctx, r, component, pack.HookMayStop, [][]string{hosts})
+	for _, objection := range objections {
+		p.problem("", objection.Hint, "%s cannot do without %s: %s", layout.Key(r.service.Name, component), spec.SomeOf(hosts), objection.Message)
+	}
 }
 
 func (p *planner) askAboutLeaving(ctx context.Context, r roster, component string, works []*work) {
@@ -94,16 +113,20 @@ func (p *planner) guardQuorum(r roster, component string, leaving []*work) {
 	isUp := func(instance placed) bool {
 		return r.healthy(instance.Ref) || r.hosts[instance.Host].Online && p.startsOrAwaits(instance.Ref)
 	}
+	hint := "Bring the members that are down back first."
+	if !joins && len(seated)+arriving < len(r.service.instancesOf(component)) {
+		hint = "An earlier change of its members did not finish. Apply that one to its end, or take it back, first."
+	}
 	refuseUnless := func(up, size int, when string) bool {
 		if !majority(up, size) {
-			p.problem("", "Bring the members that are down back first.", "%s would lose its majority: %d of %d members would be up %s", key, up, size, when)
+			p.problem("", hint, "%s would lose its majority: %d of %d members would be up %s", key, up, size, when)
 		}
 		return majority(up, size)
 	}
 	up, size := count(seated, isUp), len(seated)
 	if !joins {
 		// Its users know only the old members until they restart, and the one that leaves goes first.
-		if refuseUnless(up-arriving, size-arriving+len(leaving), "while its members change") {
+		if refuseUnless(up, max(len(p.current.Choices.Hosts[key]), len(r.service.instancesOf(component))), "while its members change") {
 			p.requireSteady(r, key)
 		}
 		return
@@ -155,6 +178,11 @@ func (p *planner) addRemovals(g *graph, desired *state) {
 		handedOver := g.barrier("handed over "+w.ref.Service, "published")
 		if r := p.roster(desired, w.ref.Service); r.service != nil && r.healthy(w.ref) {
 			g.barrier(handedOver, g.addHook(r, w.ref.Component, pack.HookHandover, []string{w.ref.Host}, "published"))
+		}
+		if r := p.roster(desired, w.ref.Service); len(r.gatedRemovals(w.ref.Component, []*work{w})) > 0 {
+			if _, canAsk := r.runner(w.ref.Component, pack.HookMayStop, nil); canAsk {
+				g.barrier(handedOver, p.addGate(g, r, w.ref.Component, []string{w.ref.Host}, "published"))
+			}
 		}
 		removed := g.addRemoval(w, handedOver, g.barrier("may stop "+keyOf(w.ref)))
 		g.barrier("stopped "+keyOf(w.ref), removed)

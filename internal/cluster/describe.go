@@ -139,9 +139,16 @@ func (d differ) instances(ctx context.Context, w *work) (diffs []Diff, err error
 					return nil, fmt.Errorf("cannot load the present %s of %s: %w", name, w.ref, err)
 				}
 			}
-			d.known[pair] = changedLines(string(before), string(w.service.Files[pair[1]]))
+			old := string(before)
+			// That the software has moved is told once, with the process.
+			if from, to := w.have.Software.Home, w.want.Software.Home; from != "" && from != to {
+				old = strings.ReplaceAll(old, from, to)
+			}
+			d.known[pair] = changedLines(old, string(w.service.Files[pair[1]]))
 		}
-		diffs = append(diffs, Diff{Name: name, Lines: d.known[pair]})
+		if len(d.known[pair]) > 0 || pair[0] == "" || pair[1] == "" {
+			diffs = append(diffs, Diff{Name: name, Lines: d.known[pair]})
+		}
 	}
 	return diffs, nil
 }
@@ -182,7 +189,7 @@ func processText(instance *render.Instance) string {
 		fmt.Fprintf(&text, "port %s %s\n", port.Name, port.Address())
 	}
 	for _, name := range sortedKeys(instance.Env) {
-		fmt.Fprintf(&text, "env %s=%s\n", name, instance.Env[name])
+		fmt.Fprintf(&text, "env %s=%s\n", name, strings.ReplaceAll(instance.Env[name], software.Home, "<software>"))
 	}
 	for _, argument := range instance.Process.Command {
 		fmt.Fprintf(&text, "argument %s\n", strings.ReplaceAll(argument, software.Home, "<software>"))

@@ -67,6 +67,9 @@ func (p *planner) rerender(ctx context.Context, change func(), woken ...string) 
 	if err := p.findWork(ctx, func(w *work) bool { return changed(w.ref) && p.keepInErrand(w, slices.Contains(woken, w.ref.Host)) }); err != nil {
 		return err
 	}
+	p.work = slices.DeleteFunc(p.work, func(w *work) bool {
+		return !p.current.Settled && w.status.Configured != before[w.ref].Digest && !p.keepFiles(w)
+	})
 	if err := p.inspect(ctx); err != nil {
 		return err
 	}
@@ -81,7 +84,7 @@ func (p *planner) keepInErrand(w *work, woken bool) bool {
 	case !p.fleetByName[w.ref.Host].Online:
 		return false // inspect warns of the host
 	case w.action == Add || w.action == Restart && !woken:
-		p.warn("%s on %s waits for an apply, and learns of this only then", keyOf(w.ref), w.ref.Host)
+		p.warnOfPendingApply(w)
 		return false
 	case w.action == Start && !woken:
 		w.action, w.start = Update, false
@@ -89,6 +92,25 @@ func (p *planner) keepInErrand(w *work, woken bool) bool {
 		w.start = false // nothing here depends on its health
 	}
 	return true
+}
+
+// keepFiles spares an instance the files of an apply that did not finish, which may be what failed it.
+// It reports whether there is work left: to begin or end its maintenance.
+func (p *planner) keepFiles(w *work) bool {
+	if w.have == nil || w.have.Maintenance == w.want.Maintenance {
+		p.warnOfPendingApply(w)
+		return false
+	}
+	kept := *w.have
+	kept.Maintenance = w.want.Maintenance
+	if w.want = &kept; w.action != Start {
+		w.action, w.start = Update, false
+	}
+	return true
+}
+
+func (p *planner) warnOfPendingApply(w *work) {
+	p.warn("%s on %s waits for an apply, and learns of this only then", keyOf(w.ref), w.ref.Host)
 }
 
 // addErrandWork records the changed state and carries out its work, which "serving" then waits for.

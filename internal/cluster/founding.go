@@ -32,6 +32,7 @@ func (p *planner) planGroups(desired *state) {
 			}
 			holders := p.holders(g)
 			p.chooseFounders(g, holders)
+			p.refuseStaleData(g, holders)
 			p.planConversion(g, holders)
 			p.planFirstElection(g)
 			p.seat(g)
@@ -85,6 +86,20 @@ func (p *planner) requireNoHolderLeaves(g group) {
 	for _, w := range p.work {
 		if w.leaves() && keyOf(w.ref) == g.key && p.marked[w.ref] && g.cluster.Founded[g.key] {
 			p.problem(w.ref.Host, "Keep it in the file until another instance is healthy.", "no instance of %s that stays has the data, so it cannot leave %s", g.key, w.ref.Host)
+		}
+	}
+}
+
+// refuseStaleData keeps a leader's peer from returning on what it left behind, which may be too old to catch up from.
+func (p *planner) refuseStaleData(g group, holders []placed) {
+	returns := func(holder placed) bool { return g.works[holder.Ref] != nil && g.works[holder.Ref].action == Add }
+	if _, converts := g.Hooks[pack.HookConvert]; !converts || !slices.ContainsFunc(holders, func(holder placed) bool { return g.healthy(holder.Ref) }) {
+		return
+	}
+	for _, holder := range holders {
+		if returns(holder) {
+			hint := fmt.Sprintf("Run `howdah purge %s`, or move the data%s away. It then takes a fresh copy from the others.", holder.Ref, in(pathsOf(g.works[holder.Ref].want.Data)))
+			p.problem(holder.Host, hint, "%s has data there from an earlier time", g.key)
 		}
 	}
 }
@@ -147,9 +162,9 @@ func (p *planner) planFirstElection(g group) {
 	p.warn("%s restarts on %s before it gets a peer, and is unavailable until it is back", g.key, others[0].ref.Host)
 }
 
-// seat notes the new members of a group, which count only once they have joined.
+// seat notes the new members of a group, which count only once they have joined or, without that hook, the apply has ended.
 func (p *planner) seat(g group) {
-	if _, joins := g.Hooks[pack.HookJoin]; !joins {
+	if _, joins := g.Hooks[pack.HookJoin]; !joins && !g.Count.Quorum {
 		return
 	}
 	before := p.current.Choices.Hosts[g.key]

@@ -106,6 +106,9 @@ func (p *planner) addTurns(g *graph, r roster) {
 		for _, t := range s.restarts {
 			last = p.addRestart(g, r, s.component, t, last)
 		}
+		for _, host := range s.standIns(r) {
+			last = g.addHook(r, s.component, pack.HookHandover, []string{host}, p.addGate(g, r, s.component, []string{host}, last))
+		}
 		if !r.service.rollsBack() {
 			g.barrier("started "+key, last)
 		}
@@ -113,11 +116,15 @@ func (p *planner) addTurns(g *graph, r roster) {
 	}
 }
 
+func (p *planner) addGate(g *graph, r roster, component string, hosts []string, after string) string {
+	key := layout.Key(r.service.Name, component)
+	input := gateInput{hookInput{r.cluster.Name, r.service.Name, component, pack.HookMayStop, hosts}, p.allowUnavailable}
+	return g.add(stepGate, key+"@"+hosts[0], "make sure that "+key+" can do without "+spec.SomeOf(hosts), "", input, after)
+}
+
 func (p *planner) addRestart(g *graph, r roster, component string, t turn, last string) string {
-	key, hosts := layout.Key(r.service.Name, component), t.hosts()
 	if !t.ungated {
-		input := gateInput{hookInput{r.cluster.Name, r.service.Name, component, pack.HookMayStop, hosts}, p.allowUnavailable}
-		last = g.add(stepGate, key+"@"+hosts[0], "make sure that "+key+" can do without "+spec.SomeOf(hosts), "", input, last)
+		last = p.addGate(g, r, component, t.hosts(), last)
 	}
 	last = p.addTurn(g, r, "restarted", t, last)
 	for _, u := range t.units {

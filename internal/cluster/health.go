@@ -53,11 +53,19 @@ func (m *Manager) site(ctx context.Context, all clusters, hosts map[string]fleet
 	}
 	for _, name := range sortedKeys(all) {
 		holder, busy, err := m.operations.Holder(ctx, scope(name))
-		if err == nil && busy {
+		if id, recent := m.latest.Load(name); recent && !busy {
+			holder.ID = id.(string)
+		}
+		if err == nil && holder.ID != "" {
 			holder, err = m.operations.Get(ctx, holder.ID)
 		}
 		if err != nil {
 			return alert.Site{}, err
+		}
+		// Agents learn who leads a moment after a leader has stopped. Only maintenance ends with that.
+		if holder.Phase.Finished() && (holder.Phase != operation.Succeeded || holder.Kind != kindMaintenance || time.Since(holder.EndedAt) > handledTime) {
+			m.latest.CompareAndDelete(name, holder.ID)
+			holder.Steps = nil
 		}
 		watched := all[name].watched(observedIn(name, hosts), handled(holder.Steps))
 		watched.Busy = busy

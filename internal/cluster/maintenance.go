@@ -12,6 +12,8 @@ import (
 	"howdah.dev/howdah/internal/pack"
 )
 
+const kindMaintenance = "maintenance"
+
 // PlanMaintenance plans to begin or end the maintenance of hosts. That is kept apart from the
 // cluster file, so that someone else's apply does not end it.
 func (m *Manager) PlanMaintenance(ctx context.Context, request MaintenanceRequest) (Plan, error) {
@@ -21,7 +23,7 @@ func (m *Manager) PlanMaintenance(ctx context.Context, request MaintenanceReques
 	if request.End && request.Stop {
 		return Plan{}, refuse(ErrInvalid, "the end of maintenance stops nothing")
 	}
-	p, err := m.newErrand(ctx, Target{Cluster: request.Cluster}, "maintenance", "")
+	p, err := m.newErrand(ctx, Target{Cluster: request.Cluster}, kindMaintenance, "")
 	if err != nil {
 		return Plan{}, err
 	}

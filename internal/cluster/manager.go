@@ -61,6 +61,8 @@ type Manager struct {
 	saving, amending locks
 	// previews holds the last *preview of each cluster, by name.
 	previews sync.Map
+	// latest holds the ID of each cluster's last operation, until it no longer excuses any instance.
+	latest sync.Map
 }
 
 // Config is what a Manager works with.
@@ -124,6 +126,9 @@ func (m *Manager) requireIdle(ctx context.Context, cluster string) error {
 func (m *Manager) submit(ctx context.Context, caller Caller, cluster string, request operation.Request) (operation.Operation, error) {
 	request.Owner, request.IdempotencyKey, request.Scopes = caller.User, caller.IdempotencyKey, append(request.Scopes, scope(cluster))
 	accepted, err := m.operations.Submit(ctx, request)
+	if err == nil {
+		m.latest.Store(cluster, accepted.ID)
+	}
 	return accepted, store.Reserved(err)
 }
 

@@ -74,7 +74,7 @@ func (s *state) settle() {
 			if key := keyOf(instance.Ref); founded[key] || !service.Stopped {
 				s.Founded.add(key)
 			}
-			if unseated[instance.String()] {
+			if unseated[instance.String()] && service.Rules[instance.Component].has(pack.HookJoin) {
 				s.Unseated.add(instance.String())
 			}
 		}

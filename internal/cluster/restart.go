@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -130,6 +131,9 @@ func (s *state) matchHosts(patterns []string) (set, error) {
 			}
 		}
 		if slices.Sort(candidates); !found {
+			if slices.Contains(slices.Collect(maps.Values(s.Racks)), "/"+pattern) {
+				candidates = []string{"/" + pattern}
+			}
 			return nil, refuse(db.ErrNotFound, "%s has no host or rack %q%s", s.Name, pattern, suggest.Hint(pattern, slices.Compact(candidates)))
 		}
 	}

@@ -53,6 +53,16 @@ type shift struct {
 	reloads, restarts []turn
 }
 
+// standIns returns the new hosts that lead while an old one restarts. They hand back, as clients know only the old.
+func (s *shift) standIns(r roster) (hosts []string) {
+	for _, u := range s.repairs {
+		if len(s.restarts) > 0 && r.handsOver(s.component) && u.works[0].ref == u.ref && u.works[0].action == Add {
+			hosts = append(hosts, u.ref.Host)
+		}
+	}
+	return hosts
+}
+
 // planShifts orders the work on every service, and finds out whether it can be done without an outage.
 func (p *planner) planShifts(ctx context.Context, desired *state) {
 	p.shifts = map[string][]*shift{}
@@ -64,6 +74,10 @@ func (p *planner) planShifts(ctx context.Context, desired *state) {
 		for _, s := range service.turnOrder(p.shifts[service.Name]) {
 			for _, t := range s.restarts {
 				p.plan.Turns = append(p.plan.Turns, t.describe(r, s.component))
+			}
+			for _, host := range s.standIns(r) {
+				p.warn("%s on %s leads while the other restarts, and then hands back; clients do not know it yet, so to them %s is unavailable meanwhile",
+					layout.Key(service.Name, s.component), host, service.Name)
 			}
 		}
 	}

@@ -69,6 +69,9 @@ func (p *planner) planUpgrades(desired *state) {
 			continue
 		}
 		changes := editionOf(current.Source) != editionOf(service.Source)
+		if changes && !next.Back && !p.mayUpgrade(current, service) {
+			continue
+		}
 		switch {
 		case next.Back:
 			p.plan.Upgrades = append(p.plan.Upgrades, UpgradeChange{UpgradeRollBack, service.Name, next.To, next.From})
@@ -76,17 +79,14 @@ func (p *planner) planUpgrades(desired *state) {
 		case changes || !p.current.Settled:
 			p.plan.Upgrades = append(p.plan.Upgrades, UpgradeChange{UpgradeRoll, service.Name, next.From, next.To})
 		}
-		if changes && !next.Back {
-			p.guardUpgrade(current, service)
-		}
 		if !next.Back && !next.Begun {
 			p.requireRunner(p.roster(desired, service.Name), pack.HookBeginUpgrade)
 		}
 	}
 }
 
-// guardUpgrade is strict with software that has a protocol for upgrades, since that changes its data.
-func (p *planner) guardUpgrade(current, service *serviceState) {
+// mayUpgrade is strict with software that has a protocol for upgrades, since that changes its data.
+func (p *planner) mayUpgrade(current, service *serviceState) bool {
 	_, hasProtocol := service.hookOwner(pack.HookBeginUpgrade)
 	target, next := Target{Cluster: p.current.Name, Service: service.Name}, service.Upgrade
 	numbered := func(edition string) bool {
@@ -97,15 +97,18 @@ func (p *planner) guardUpgrade(current, service *serviceState) {
 	case hasProtocol && open != nil && open.To != next.To:
 		p.problem("", fmt.Sprintf("Run `howdah upgrade finalize %s` first, or go back to %s.", target, open.From),
 			"the upgrade of %s from %s to %s is still open", service.Name, open.From, open.To)
+		return false
 	case hasProtocol && older:
 		p.problem("", "An upgrade can be taken back only until it is finalised.",
 			"%s cannot go from %s down to %s, which may not read its data", service.Name, next.From, next.To)
+		return false
 	case older:
 		p.plan.Confirmations = append(p.plan.Confirmations, Confirmation{
 			Name:   "downgrade:" + target.String(),
 			Reason: fmt.Sprintf("It runs %s, and %s is older, so that may not read its data.", next.From, next.To),
 		})
 	}
+	return true
 }
 
 // requireRunner refuses a plan with a hook about a whole service that has nowhere to run.

@@ -153,7 +153,9 @@ func (p *planner) compare(service *layout.Service, want *render.Instance) *work 
 	w := &work{ref: want.Ref, service: service, want: want, status: status}
 	summary := summariseInstance(want)
 	w.action, w.configure, w.start = pending(summary, status, present), status.Configured != summary.Digest, !p.stopped(service.Name) && !want.Maintenance
-	if want.Maintenance && status.Running() && (w.action == Restart || w.action == Reload) {
+	if want.Maintenance && w.action == Reload && status.State == wire.Healthy {
+		w.start = !p.stopped(service.Name) // it may lead, and must know who else rests or leaves
+	} else if want.Maintenance && status.Running() && (w.action == Restart || w.action == Reload) {
 		p.warn("%s on %s is in maintenance, and takes up its new files when that ends", keyOf(w.ref), w.ref.Host)
 	}
 	switch {

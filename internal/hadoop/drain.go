@@ -2,9 +2,11 @@ package hadoop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"howdah.dev/howdah/internal/capability"
 )
@@ -12,9 +14,17 @@ import (
 // silence is the seconds without a heartbeat after which a DataNode is not waited for.
 const silence = 30
 
+// noticeTime is ample for a NameNode, which acts on its list of workers as it reads it.
+const noticeTime = 20 * time.Second
+
+var errUnaware = errors.New("the active NameNode has not read its new list of workers; if it waits for a restart, end its host's maintenance and apply first")
+
 // awaitState waits until the NameNode has each DataNode of the group in a state, or does not hear from it.
 // The list is the one in which it counts the blocks that are left.
 func awaitState(ctx context.Context, call capability.Call, state, list string) (silent []string, err error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	told := time.Now()
 	err = await(ctx, call.Report, 0, func() (string, error) {
 		s, err := newSurvey(ctx, call)
 		if err != nil {
@@ -27,16 +37,24 @@ func awaitState(ctx context.Context, call capability.Call, state, list string) (
 		underWay, err := s.nameNode.dataNodes(ctx, list)
 		var waiting []string
 		silent = nil
+		unaware := false
 		for _, member := range call.Group(0) {
 			switch node, live := s.live[addressOf(member)]; {
 			case node.AdminState == state:
 			case live && node.LastContact > silence, !live && !member.Healthy:
 				silent = append(silent, member.Host)
+			case node.AdminState == "In Service":
+				unaware, waiting = true, append(waiting, member.Host+" is still in service")
 			case underWay[addressOf(member)].UnderReplicatedBlocks > 0:
 				waiting = append(waiting, fmt.Sprintf("%s has %s left to copy", member.Host, plural(underWay[addressOf(member)].UnderReplicatedBlocks, "block")))
 			default:
 				waiting = append(waiting, "the NameNode is checking "+member.Host)
 			}
+		}
+		if !unaware {
+			told = time.Now()
+		} else if time.Since(told) > noticeTime {
+			giveUp(errUnaware)
 		}
 		return strings.Join(waiting, ", "), err
 	})

@@ -59,31 +59,30 @@ func cannotLead(ctx context.Context, call capability.Call, member capability.Mem
 	return ""
 }
 
-// mayStopJournalNode wants most JournalNodes to be taking the active NameNode's edits without it.
+// mayStopJournalNode wants most of the active NameNode's own list to be taking its edits without a group.
 // To be up is not enough: one that has missed an edit is left out until the next segment.
 func mayStopJournalNode(ctx context.Context, call capability.Call) (capability.Answer, error) {
 	nameNode, err := activeIn(ctx, call)
 	if errors.Is(err, errNoActive) {
 		return capability.Answer{}, nil // nobody writes
 	}
-	var inStep []string
+	var inStep map[string]bool
 	if err == nil {
 		inStep, err = nameNode.journalsInStep(ctx)
 	}
 	if err != nil {
 		return capability.Answer{}, err
 	}
-	members := call.Of(call.Component)
-	writing := slices.DeleteFunc(slices.Clone(members), func(member capability.Member) bool {
+	writing := slices.DeleteFunc(call.Of(call.Component), func(member capability.Member) bool {
 		// The NameNode learns of a restart only with its next edit. This count is since the start.
 		var journal struct{ TxnsWritten int64 }
-		return !member.Healthy || !slices.Contains(inStep, member.Ports["rpc"]) ||
+		return !member.Healthy || !inStep[member.Ports["rpc"]] ||
 			readBean(ctx, member.Ports["http"], "JournalNode,name=Journal-"+call.With["journal"], &journal) != nil || journal.TxnsWritten == 0
 	})
 	return forEachGroup(call, func(hosts []string) string {
 		left := len(slices.DeleteFunc(slices.Clone(writing), func(member capability.Member) bool { return slices.Contains(hosts, member.Host) }))
-		if 2*left <= len(members) {
-			return fmt.Sprintf("only %d of the %d JournalNodes would be taking edits", left, len(members))
+		if 2*left <= len(inStep) && len(inStep) > 0 {
+			return fmt.Sprintf("only %d of the %d JournalNodes would be taking edits", left, len(inStep))
 		}
 		return ""
 	}), nil
@@ -92,14 +91,16 @@ func mayStopJournalNode(ctx context.Context, call capability.Call) (capability.A
 // journalReport matches a JournalNode's part of "10.0.0.1:8485 (Written txid 7), 10.0.0.2:8485 (Written txid 5 (...))".
 var journalReport = regexp.MustCompile(`([\d.]+:\d+) \(Written txid ([^,]*)`)
 
-// journalsInStep returns the ip:port of each JournalNode that the NameNode sends its edits to.
-func (n NameNode) journalsInStep(ctx context.Context) (addresses []string, err error) {
+// journalsInStep has the ip:port of each of the NameNode's JournalNodes, with whether it sends its edits there.
+func (n NameNode) journalsInStep(ctx context.Context) (map[string]bool, error) {
 	var info struct{ NameJournalStatus string }
-	err = readBean(ctx, n.Address, "NameNode,name=NameNodeInfo::NameJournalStatus", &info)
+	err := readBean(ctx, n.Address, "NameNode,name=NameNodeInfo::NameJournalStatus", &info)
+	inStep := map[string]bool{}
 	for _, report := range journalReport.FindAllStringSubmatch(info.NameJournalStatus, -1) {
-		if !strings.Contains(report[2], "re-sync") {
-			addresses = append(addresses, report[1])
-		}
+		inStep[report[1]] = !strings.Contains(report[2], "re-sync")
 	}
-	return addresses, err
+	if err == nil && len(inStep) == 0 && strings.Contains(info.NameJournalStatus, "QJM") {
+		err = fmt.Errorf("the NameNode does not say which JournalNodes it writes to: %.200s", info.NameJournalStatus)
+	}
+	return inStep, err
 }

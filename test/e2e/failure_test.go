@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,7 +73,7 @@ func (b *bank) replacedMaster(*testing.T) {
 	b.Host("m2").PowerOff()
 	b.client.goesOn()
 	b.awaitAlerts("agent_lost m2")
-	// Its config would lack the new NameNode, which is about to become active.
+	// Its config lacks the new NameNode, which is about to lead for a while.
 	b.client.stop()
 	b.Howdah("hosts", "remove", "m2").Succeeds()
 	b.Join("m4")
@@ -80,6 +81,7 @@ func (b *bank) replacedMaster(*testing.T) {
 	b.cluster.Edit("namenode: {count: 2, hosts: [m1, m2]}", "namenode: {hosts: [m1, m4]}")
 	b.cluster.Edit("resourcemanager: {count: 2, hosts: [m1, m2]}", "resourcemanager: {hosts: [m1, m4]}")
 	b.cluster.Apply("--confirm", "remove:bank/hdfs/namenode@m2,remove:bank/hdfs/journalnode@m2").Succeeds()
+	b.Equal("the NameNode that is active again", b.active("hdfs/namenode"), "m1")
 	b.Equal("the new server's ID", b.Host("m4").Sh(`cat "$1"/data/bank/zookeeper/server/myid`, lab.AgentDir), "4")
 	b.awaitAlerts()
 
@@ -89,6 +91,23 @@ func (b *bank) replacedMaster(*testing.T) {
 	b.client.verify()
 	b.Host("m1").Reboot()
 	b.cluster.AwaitHealthy()
+}
+
+func (b *bank) stopAndStart(*testing.T) {
+	b.Howdah("stop", "bank", "--yes").Succeeds()
+	b.Howdah("start", "bank").Succeeds()
+	b.client.verify()
+}
+
+func (b *bank) removal(*testing.T) {
+	var plan client.Plan
+	var names []string
+	b.cluster.Edit("  yarn:\n"+b.cluster.After("  yarn:\n"), "")
+	b.JSON(&plan, "plan", "-f", b.cluster.File)
+	for _, confirmation := range plan.Confirmations {
+		names = append(names, confirmation.Name)
+	}
+	b.cluster.Apply("--confirm", strings.Join(names, ",")).Succeeds().Says("delete the znode yarn-znode")
 }
 
 func (b *bank) hdfsAlerts(*testing.T) {

@@ -18,7 +18,10 @@ func (b *bank) stateInHDFS(host string) string {
 
 func (b *bank) maintenance(*testing.T) {
 	b.planned(func() {
-		b.Howdah("maintenance", "start", "bank", "w2", "--stop", "--yes").Succeeds()
+		// The active NameNode is among them, and must still hear of the DataNode.
+		active := b.active("hdfs/namenode")
+		b.Howdah("maintenance", "start", "bank", "w2", active, "--stop", "--yes").Succeeds()
+		b.Howdah("maintenance", "end", "bank", active, "--yes").Succeeds()
 		b.Equal("what HDFS says of w2", b.stateInHDFS("w2"), "In maintenance")
 		b.Host("w2").Reboot()
 		b.client.goesOn()

@@ -40,6 +40,7 @@ services:
       # These shorten waits that have nothing to do with a failover.
       hdfs-site:
         dfs.namenode.safemode.extension: 1000
+        dfs.namenode.reconstruction.pending.timeout-sec: 10
         dfs.namenode.decommission.interval: 3s
         dfs.namenode.replication.work.multiplier.per.iteration: 100
         dfs.namenode.replication.max-streams: 100
@@ -86,6 +87,8 @@ func TestYears(t *testing.T) {
 	l.Step("Prometheus is told of every daemon", b.scrapeTargets)
 	l.Step("a master that is dead for good is replaced", b.replacedMaster)
 	l.Step("safe mode and missing blocks raise alerts", b.hdfsAlerts)
+	l.Step("everything stops and starts", b.stopAndStart)
+	l.Step("YARN is removed with its znode", b.removal)
 }
 
 // planned is ledger.through for work that must not cause an outage.

@@ -63,7 +63,7 @@ func (h *herd) file(lines ...string) string {
 	env, config := fmt.Sprintf("roles: %q", h.roles), ""
 	for _, line := range lines {
 		switch key, value, _ := strings.Cut(line, ": "); key {
-		case "voter", "head", "hand":
+		case "voter", "scribe", "head", "hand":
 			components = append(components, fmt.Sprintf("%s: {hosts: [%s]}", key, strings.ReplaceAll(value, " ", ", ")))
 		case "lag_limit", "disk_limit":
 			env += ", " + line

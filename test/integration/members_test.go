@@ -55,8 +55,39 @@ func TestWorkersKnowANewHeadBeforeItTakesOver(t *testing.T) {
 	withHerd(t, func(_ *testing.T, h *herd) {
 		h.led(h.file("head: m1 w1", "hand: w2"), "head@m1")
 		h.kill("w1")
-		h.apply(h.file("head: m1 w3", "hand: w2", "without: w1"), "remove:shop/herd/head@w1")
-		h.wantEvents("copy head@w3", "start head@w3", "start watch@w3", "reload hand@w2", "handover head@m1", "stop head@m1", "start head@m1", "ready")
+		plan := h.apply(h.file("head: m1 w3", "hand: w2", "without: w1"), "remove:shop/herd/head@w1")
+		wantText(t, strings.Join(plan.Warnings, "\n"), "herd/head on w3 leads while the other restarts, and then hands back")
+		h.wantEvents("copy head@w3", "start head@w3", "start watch@w3", "reload hand@w2", "handover head@m1", "stop head@m1", "start head@m1", "handover head@w3", "ready")
+	})
+}
+
+func TestAHeadDoesNotReturnOnOldData(t *testing.T) {
+	withHerd(t, func(t *testing.T, h *herd) {
+		h.led(h.file("head: m1 w1"), "head@m1")
+		h.apply(h.file("head: m1 w2"), "remove:shop/herd/head@w1")
+		wantProblem(t, h.plan(h.file("head: m1 w1")), "has data there from an earlier time", "howdah purge shop/herd/head@w1")
+		h.run(h.planPurge("shop/herd/head@w1"))
+		h.takeEvents()
+		h.apply(h.file("head: m1 w1"), "remove:shop/herd/head@w2")
+		wantText(t, strings.Join(h.takeEvents(), ", "), "copy head@w1")
+	})
+}
+
+func TestAQuorumThatCannotBeToldChangesOneMemberUntilItsUsersKnow(t *testing.T) {
+	withHerd(t, func(t *testing.T, h *herd) {
+		h.given(h.file("head: m1", "scribe: m1 w1 w2"))
+		moved := h.file("head: m1", "scribe: m1 w1 w3")
+		h.with(func() { h.objections["may_stop w2"] = capability.Objection{Message: "w1 has fallen behind"} })
+		wantProblem(t, h.plan(moved), "herd/scribe cannot do without w2: w1 has fallen behind")
+
+		h.with(func() { clear(h.objections); h.faults["ready"] = true })
+		onlyFailure(t, h.finish(h.submit(h.plan(moved))))
+		again := h.file("head: m1", "scribe: m1 w2 w3")
+		wantProblem(t, h.plan(again), "would lose its majority: 1 of 3", "An earlier change of its members did not finish")
+
+		h.with(func() { clear(h.faults) })
+		h.apply(moved)
+		h.apply(again)
 	})
 }
 

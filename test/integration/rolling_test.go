@@ -161,6 +161,26 @@ func TestMaintenanceIsLeftAloneUntilItEnds(t *testing.T) {
 	})
 }
 
+func TestALeaderInMaintenanceHearsWhoElseRests(t *testing.T) {
+	withHerd(t, func(t *testing.T, h *herd) {
+		h.led(h.file("head: m1", "hand: w1 w2"), "head@m1")
+		h.run(h.planMaintenance(false, false, "/r1"))
+		h.wantEvents("reload head@m1", "rest hand@w1")
+	})
+}
+
+func TestMaintenanceInstallsNoFilesOfAFailedApply(t *testing.T) {
+	withHerd(t, func(t *testing.T, h *herd) {
+		h.given(h.file("head: m1", "hand: w1 w2"))
+		onlyFailure(t, h.finish(h.submit(h.plan(h.file("head: m1", "hand: w1 w2", "mode: broken")))))
+		h.run(h.planMaintenance(false, true, "w2"))
+		h.run(h.planMaintenance(true, false, "w2"))
+		wantText(t, readFile(t, filepath.Join(h.dir, "w2/clusters/shop/herd/hand/conf/toy.properties")), "mode=normal")
+		wantEqual(t, "the worker", h.instances()["hand@w2"].State, client.StateHealthy)
+		wantEqual(t, "what it waits for", h.instances()["hand@w2"].Pending, "restart")
+	})
+}
+
 func TestAnUpgradeCanBeTakenBackUntilItIsFinalised(t *testing.T) {
 	withHerd(t, func(t *testing.T, h *herd) {
 		at := func(version string) string { return h.file("head: m1", "hand: w1 w2", "version: "+version) }

@@ -42,6 +42,12 @@ func (c *Cluster) Edit(old, replacement string) {
 	c.lab.Must(os.WriteFile(c.File, []byte(c.text), 0o644))
 }
 
+// After returns the rest of the file.
+func (c *Cluster) After(piece string) string {
+	_, rest, _ := strings.Cut(c.text, piece)
+	return rest
+}
+
 // Plan starts `howdah plan`.
 func (c *Cluster) Plan() *Command {
 	c.lab.T.Helper()

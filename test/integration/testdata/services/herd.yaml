@@ -22,6 +22,7 @@ config:
       voter: {type: port, min: 1, default: 21711}
       head: {type: port, min: 1, default: 21712}
       watch: {type: port, min: 1, default: 21713}
+      scribe: {type: port, min: 1, default: 21715}
       hand: {type: port, min: 1, default: 21714}
   toy:
     properties:
@@ -55,6 +56,15 @@ components:
     hooks:
       join: {title: join, capability: toy.hook, with: {name: join}}
       leave: {title: leave, capability: toy.hook, with: {name: leave}}
+
+  scribe:
+    count: {min: 0, default: [0], quorum: true}
+    ports:
+      rpc: {setting: herd-env/scribe}
+    process: *serve
+    health: *answers
+    hooks:
+      may_stop: {title: ask, in: head, capability: toy.hook, with: {name: may_stop}}
 
   head:
     count: {min: 0, max: 2, default: [0]}

@@ -108,6 +108,8 @@ config:
       # These keep clients away from a rack that is cut off, ten minutes before its DataNodes count as dead.
       dfs.namenode.avoid.read.stale.datanode: {type: bool, for: namenode, default: true}
       dfs.namenode.avoid.write.stale.datanode: {type: bool, for: namenode, default: true}
+      # A copy that was sent to a restarting DataNode is lost, and the next rack's turn waits until it is sent again.
+      dfs.namenode.reconstruction.pending.timeout-sec: {type: int, min: 1, for: namenode, default: 60}
       dfs.ha.tail-edits.period: {for: namenode, default: 10s, description: How often the standby reads the edits that are complete}
       dfs.journalnode.sync.interval: {type: int, min: 1, for: journalnode, default: 10000, description: How often it fetches the edits that it has missed}
       # No fencing is needed for safety, as JournalNodes take edits from only one NameNode.
@@ -389,7 +391,7 @@ components:
         match: 'Formatted\W+false'
         severity: critical
         summary: a JournalNode has lost its data, and takes no edits
-        hint: Check its disk. Then restart it with `howdah restart`, while a NameNode is active.
+        hint: Check its disk. Then restart it with `howdah restart`. If no NameNode is active, stop HDFS first, and copy in another JournalNode's data.
       disk_used: *disk
 
   zkfc:

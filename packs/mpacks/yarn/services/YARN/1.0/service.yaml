@@ -286,7 +286,7 @@ components:
       class: org.apache.hadoop.yarn.server.resourcemanager.ResourceManager
       heap_mb: '{{.Config "yarn-env/resourcemanager_heap_mb"}}'
       options: '{{.Config "yarn-env/resourcemanager_java_options"}}'
-    restart_cost: a YARN that uses no ZooKeeper loses every running application
+    restart_cost: running applications survive only if YARN uses a ZooKeeper
     reload:
       command: ["{{.Dirs.Conf}}/reload.sh", '{{.Config "yarn-site/yarn.resourcemanager.nodemanager-graceful-decommission-timeout-secs"}}']
       timeout_seconds: 120
