@@ -111,20 +111,20 @@ func (s *state) watched(observed map[render.Ref]wire.InstanceStatus, handled set
 type Health struct {
 	Alerts                    []alert.Alert
 	HostsOnline, HostsOffline int
-	Clusters                  []ClusterHealth
+	Clusters                  []Census
 }
 
-// ClusterHealth is a cluster in numbers.
-type ClusterHealth struct {
+// Census is a cluster in numbers.
+type Census struct {
 	Name string
 	// Busy means that an operation is under way, and Maintenance counts hosts.
 	Busy        bool
 	Maintenance int
-	Components  []ComponentHealth
+	Components  []ComponentCensus
 }
 
-// ComponentHealth counts a component's instances in each state, even in those that none has.
-type ComponentHealth struct {
+// ComponentCensus counts a component's instances in each state, even in those that none has.
+type ComponentCensus struct {
 	Service, Name string
 	States        map[string]int
 }
@@ -144,7 +144,7 @@ func (m *Manager) Health(ctx context.Context) (Health, error) {
 	spares := maps.Clone(hosts)
 	for _, watched := range site.Clusters {
 		current := all[watched.Name]
-		health.Clusters = append(health.Clusters, ClusterHealth{
+		health.Clusters = append(health.Clusters, Census{
 			Name: current.Name, Busy: watched.Busy, Maintenance: len(current.Maintenance), Components: current.census(hosts),
 		})
 		for host := range current.Racks {
@@ -158,7 +158,7 @@ func (m *Manager) Health(ctx context.Context) (Health, error) {
 	return health, nil
 }
 
-func (s *state) census(hosts map[string]fleet.Host) (all []ComponentHealth) {
+func (s *state) census(hosts map[string]fleet.Host) (all []ComponentCensus) {
 	observed := observedIn(s.Name, hosts)
 	for _, service := range s.Services {
 		for _, name := range components(service) {
@@ -169,7 +169,7 @@ func (s *state) census(hosts map[string]fleet.Host) (all []ComponentHealth) {
 			for _, instance := range service.instancesOf(name) {
 				states[instanceStatus(instance, hosts[instance.Host], observed).State]++
 			}
-			all = append(all, ComponentHealth{Service: service.Name, Name: name, States: states})
+			all = append(all, ComponentCensus{Service: service.Name, Name: name, States: states})
 		}
 	}
 	return all

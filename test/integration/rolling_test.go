@@ -162,7 +162,7 @@ func TestMaintenanceIsLeftAloneUntilItEnds(t *testing.T) {
 }
 
 func TestALeaderInMaintenanceHearsWhoElseRests(t *testing.T) {
-	withHerd(t, func(t *testing.T, h *herd) {
+	withHerd(t, func(_ *testing.T, h *herd) {
 		h.led(h.file("head: m1", "hand: w1 w2"), "head@m1")
 		h.run(h.planMaintenance(false, false, "/r1"))
 		h.wantEvents("reload head@m1", "rest hand@w1")
