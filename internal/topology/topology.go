@@ -1,5 +1,4 @@
-// Package topology holds the rules for rack names, and the table of racks that
-// daemons read.
+// Package topology holds the rules for rack names, and the table that gives each host's rack.
 package topology
 
 import (
@@ -36,4 +35,22 @@ func Depth(rack string) int { return strings.Count(rack, "/") }
 // Fallback returns the rack of unlisted hosts in a topology of the given depth.
 func Fallback(depth int) string {
 	return strings.Repeat("/default", max(depth-1, 0)) + DefaultRack
+}
+
+// IsFallback reports whether a rack is one that Howdah, Hadoop or a distribution's script gives to hosts that it does not know.
+func IsFallback(rack string) bool {
+	return strings.HasSuffix(rack, DefaultRack) || rack == "/default" || rack == "/default/rack"
+}
+
+// Within reports whether a rack is another, or lies below it.
+func Within(rack, above string) bool { return strings.HasPrefix(rack+"/", above+"/") }
+
+// Distance counts the hops between two different hosts, through what their racks have in common.
+func Distance(a, b string) int {
+	first, second := strings.Split(a, "/"), strings.Split(b, "/")
+	shared := 0
+	for shared < min(len(first), len(second)) && first[shared] == second[shared] {
+		shared++
+	}
+	return 2 + len(first) + len(second) - 2*shared
 }

@@ -31,3 +31,23 @@ func TestTableEndsWithAFallbackOfItsOwnDepth(t *testing.T) {
 		}
 	}
 }
+
+func TestARowWinsOverASubnetAndALongSubnetOverAShortOne(t *testing.T) {
+	table := topology.Table{"w1": "/a/name", "10.0.1.7": "/a/ip", "10.0.1.0/24": "/a/near", "10.0.0.0/8": "/a/far", "2001:db8::/32": "/a/six"}
+	for names, want := range map[string]string{
+		"W1.": "/a/name", "10.0.1.7": "/a/ip", "::ffff:10.0.1.8": "/a/near", "10.0.2.1": "/a/far", "2001:DB8:0:0:0:0:0:1%eth0": "/a/six",
+		"10.0.1.8 w1": "/a/name", "w2 10.0.1.8": "/a/near", "w1.example": "/default/default-rack", "11.0.0.1": "/default/default-rack", "*": "/default/default-rack",
+	} {
+		if got := table.Resolve(strings.Fields(names)...); got != want {
+			t.Errorf("%s is in %s, want %s", names, got, want)
+		}
+	}
+}
+
+func TestDistance(t *testing.T) {
+	for other, want := range map[string]int{"/dc1/r1": 2, "/dc1/r2": 4, "/dc2/r1": 6} {
+		if got := topology.Distance("/dc1/r1", other); got != want {
+			t.Errorf("%s is %d hops away, want %d", other, got, want)
+		}
+	}
+}
