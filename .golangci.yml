@@ -24,7 +24,7 @@ linters:
           allow: [$gostd]
         foundations:
           files:
-            - "**/internal/{capability,db,definition,digest,discovery,local,mpack,operation,pack,render,secret,software,suggest,topology,wire,yamlfile}/**"
+            - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/internal/agent, desc: a foundation must not import a domain}
@@ -35,7 +35,7 @@ linters:
         below-the-front-ends:
           files:
             - "**/internal/{agent,alert,auth,authoring,cluster,fleet,store}/**"
-            - "**/internal/{capability,db,definition,digest,discovery,local,mpack,operation,pack,render,secret,software,suggest,topology,wire,yamlfile}/**"
+            - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/client, desc: only front ends speak the API's types}

@@ -27,7 +27,7 @@ const KindApply = "apply"
 // Plan says what a change to a cluster would do.
 type Plan struct {
 	ID            string           `json:"id"`
-	Kind          string           `json:"kind" doc:"apply, restart, maintenance, finalize or purge."`
+	Kind          string           `json:"kind" doc:"apply, restart, maintenance, repair, finalize or purge."`
 	Title         string           `json:"title" doc:"That of the operation which carries it out."`
 	Cluster       string           `json:"cluster"`
 	ExpiresAt     time.Time        `json:"expires_at"`
@@ -39,6 +39,8 @@ type Plan struct {
 	Drift         []DriftedFile    `json:"drift" doc:"The files that were edited on hosts. Even an empty plan can have some."`
 	Claims        []ClaimChange    `json:"claims"`
 	Moves         []DefinitionMove `json:"moves" doc:"The services that go from one definition to another."`
+	RackMoves     []RackMove       `json:"rack_moves"`
+	Effects       []Effect         `json:"effects" doc:"What moves between racks will cost, as the services tell it."`
 	Changes       []Change         `json:"changes"`
 	Turns         []Turn           `json:"turns" doc:"The order of its restarts. Those of one service follow each other."`
 	Upgrades      []UpgradeChange  `json:"upgrades"`

@@ -108,6 +108,13 @@ func redact(result *wire.Result, values secret.Values) {
 			instance.Redact(&failure, values)
 			answer.Objections[i].Message, answer.Objections[i].Hint, answer.Objections[i].Items = failure.Message, failure.Hint, failure.Log
 		}
+		if answer.Survey != nil {
+			for _, view := range answer.Survey.Views {
+				for i, worker := range view.Workers {
+					view.Workers[i].Health = values.Redact(worker.Health)
+				}
+			}
+		}
 	}
 	for _, finding := range result.Findings {
 		for n := range finding.Problems {

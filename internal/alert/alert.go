@@ -66,6 +66,8 @@ type Cluster struct {
 	Busy bool
 	// Components leaves out those of services that were stopped on purpose.
 	Components []Component
+	// Found holds the alerts that an audit has worded.
+	Found []Alert
 }
 
 // Component is the instances of one kind.
@@ -152,6 +154,7 @@ type stake struct {
 }
 
 func (e *evaluation) cluster(cluster Cluster) {
+	e.alerts = append(e.alerts, cluster.Found...)
 	stakes := map[string]stake{}
 	for _, component := range cluster.Components {
 		e.newGroup(cluster, component).evaluate(stakes)

@@ -5,6 +5,8 @@ package capability
 import (
 	"context"
 	"slices"
+
+	"howdah.dev/howdah/internal/survey"
 )
 
 // Func must be safe to repeat, and returns soon after ctx ends. An error means that it could
@@ -32,6 +34,8 @@ type Scene struct {
 	Groups [][]string `json:"groups,omitempty"`
 	// Members lists the instances of that component and of the one in which the hook runs.
 	Members []Member `json:"members,omitempty"`
+	// Question is given to the hook survey.
+	Question survey.Question `json:"question,omitzero"`
 }
 
 // Member is an instance of a component.
@@ -70,6 +74,11 @@ type Answer struct {
 	// Note says in a few words what was done or found.
 	Note       string      `json:"note,omitempty"`
 	Objections []Objection `json:"objections,omitempty"`
+	// Warnings go into a plan, and stop nothing.
+	Warnings []string `json:"warnings,omitempty"`
+	// Figures holds the numbers in the Note of a preview, by name.
+	Figures map[string]int64 `json:"figures,omitempty"`
+	Survey  *survey.Report   `json:"survey,omitempty"`
 }
 
 // Objection is a reason not to go ahead with a group.

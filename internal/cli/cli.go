@@ -21,6 +21,7 @@ import (
 	"howdah.dev/howdah/internal/cli/view"
 	"howdah.dev/howdah/internal/server"
 	"howdah.dev/howdah/internal/suggest"
+	"howdah.dev/howdah/internal/survey"
 	"howdah.dev/howdah/internal/version"
 )
 
@@ -77,7 +78,8 @@ func Main() int {
 func isBadInput(err error) bool {
 	refusal, refused := errors.AsType[*client.Error](err)
 	if !refused {
-		return errors.As(err, &badInput{}) || errors.Is(err, client.ErrNotText) || errors.Is(err, auth.ErrInvalid) || errors.Is(err, server.ErrDatabaseURL)
+		return errors.As(err, &badInput{}) || errors.Is(err, client.ErrNotText) || errors.Is(err, auth.ErrInvalid) ||
+			errors.Is(err, survey.ErrBadQuestion) || errors.Is(err, server.ErrDatabaseURL)
 	}
 	switch refusal.Status {
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
@@ -107,6 +109,7 @@ func newRoot() *cobra.Command {
 	add("Clusters", planCommand(), applyCommand(), statusCommand(), alertsCommand(), logsCommand(),
 		startCommand(), stopCommand(), restartCommand(), checkCommand(), commandCommand(),
 		maintenanceCommand(), upgradeCommand(), purgeCommand(), operationsCommand())
+	add("Racks", racksCommand(), nodesCommand())
 	add("Config and discovery", configCommand(), exportCommand(), secretCommand(), discoveryCommand(), runCommand())
 	add("Packs", storeCommand(), packCommand())
 	add("Hosts and access", hostsCommand(), loginCommand(), passwordCommand(), tokenCommand())

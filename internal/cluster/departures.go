@@ -75,7 +75,8 @@ func (p *planner) askAboutLeaving(ctx context.Context, r roster, component strin
 		p.problem("", fmt.Sprintf("Run `howdah start %s/%s` first.", r.cluster.Name, r.service.Name), "%s cannot leave %s while the service is stopped", key, spec.SomeOf(hosts))
 		return
 	}
-	objections, err := p.question(ctx, r, component, pack.HookMayLeave, [][]string{hosts})
+	answer, err := p.consult(ctx, r, component, pack.HookMayLeave, [][]string{hosts})
+	objections := answer.Objections
 	if err == nil && len(objections) == 0 {
 		return
 	}

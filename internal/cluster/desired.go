@@ -17,7 +17,9 @@ func (s *scene) desired() *state {
 		FormerReads: s.current.reads(), SettledVersion: s.current.SettledVersion,
 	}
 	for _, host := range s.file.Members {
-		next.Racks[host.Name] = host.Rack
+		if next.Racks[host.Name] = host.Rack; host.Unplaced {
+			next.Unplaced.add(host.Name)
+		}
 	}
 	for name := range s.file.Records {
 		next.Records[name] = s.layout.Records[name].Record

@@ -73,6 +73,10 @@ func (p *planner) rerender(ctx context.Context, change func(), woken ...string) 
 	if err := p.inspect(ctx); err != nil {
 		return err
 	}
+	if len(woken) > 0 {
+		p.findMoves(p.current)
+		p.previewMoves(ctx, p.current)
+	}
 	p.planShifts(ctx, p.current)
 	return p.describe(ctx, p.current)
 }

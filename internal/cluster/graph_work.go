@@ -25,7 +25,7 @@ func (p *planner) addServices(g *graph, desired *state) {
 		}) {
 			running = g.addServiceHook(r, pack.HookReady, running)
 		}
-		g.barrier("serving", g.barrier("up "+service.Name, running, "published"))
+		g.barrier("serving", p.addMoveEnds(g, r, g.barrier("up "+service.Name, running, "published")))
 	}
 	g.barrier("serving", "configured")
 }
@@ -126,11 +126,12 @@ func (p *planner) addRestart(g *graph, r roster, component string, t turn, last 
 	if !t.ungated {
 		last = p.addGate(g, r, component, t.hosts(), last)
 	}
-	last = p.addTurn(g, r, "restarted", t, last)
+	moving := p.takeMoving(layout.Key(r.service.Name, component), t.hosts())
+	last = p.addTurn(g, r, "restarted", t, g.addMoveHook(r, component, pack.HookDrain, moving, last))
 	for _, u := range t.units {
 		last = g.addJoin(r, u, last)
 	}
-	return last
+	return g.addMoveHook(r, component, pack.HookConfirmMove, moving, last)
 }
 
 func (p *planner) addTurn(g *graph, r roster, verb string, t turn, after string) string {

@@ -68,7 +68,7 @@ func (m *Manager) site(ctx context.Context, all clusters, hosts map[string]fleet
 			holder.Steps = nil
 		}
 		watched := all[name].watched(observedIn(name, hosts), handled(holder.Steps))
-		watched.Busy = busy
+		watched.Busy, watched.Found = busy, m.rackAlerts(all[name], hosts)
 		site.Clusters = append(site.Clusters, watched)
 	}
 	return site, nil

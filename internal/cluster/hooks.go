@@ -13,6 +13,7 @@ import (
 	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/render"
+	"howdah.dev/howdah/internal/survey"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -127,6 +128,8 @@ func (r roster) noRunner(component, hook string) error {
 func (m *Manager) noteHook(ctx context.Context, r roster, input hookInput) error {
 	var change func(*state)
 	switch {
+	case input.Hook == pack.HookConfirmMove || input.Hook == pack.HookRepair:
+		return m.noteMoveHook(ctx, r, input)
 	case input.Hook == pack.HookBeginUpgrade:
 		change = func(current *state) { current.service(input.Service).Upgrade.Begun = true }
 	case input.Hook == pack.HookJoin && r.cluster.Unseated[r.ref(input.Component, input.Hosts[0]).String()]:
@@ -141,30 +144,47 @@ func (m *Manager) noteHook(ctx context.Context, r roster, input hookInput) error
 
 // question asks a hook about each of some groups of hosts. A component without the hook has no objections.
 func (m *Manager) question(ctx context.Context, r roster, component, hook string, groups [][]string) ([]capability.Objection, error) {
-	if !r.service.Rules[component].has(hook) || len(groups) == 0 {
+	if len(groups) == 0 {
 		return nil, nil
+	}
+	answer, err := m.askHook(ctx, r, component, hook, groups, survey.Question{})
+	return answer.Objections, err
+}
+
+// consult is question for a plan, which takes in the answer's warnings.
+func (p *planner) consult(ctx context.Context, r roster, component, hook string, groups [][]string) (capability.Answer, error) {
+	answer, err := p.askHook(ctx, r, component, hook, groups, survey.Question{})
+	for _, warning := range answer.Warnings {
+		p.warn("%s", warning)
+	}
+	return answer, err
+}
+
+func (m *Manager) askHook(ctx context.Context, r roster, component, hook string, groups [][]string, question survey.Question) (none capability.Answer, err error) {
+	if !r.service.Rules[component].has(hook) {
+		return none, nil
 	}
 	// A question changes nothing, so even an instance that it is about can answer.
 	runner, found := r.runner(component, hook, nil)
 	if !found {
-		return nil, r.noRunner(component, hook)
+		return none, r.noRunner(component, hook)
 	}
 	scene, err := m.hookScene(ctx, r, component, hook, groups)
-	if err != nil {
-		return nil, err
+	if scene.Question = question; err != nil {
+		return none, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, hookQuestionTimeout, fleet.ErrAbandon)
 	defer cancel()
 	result, err := m.askUntil(ctx, runner.Host, wire.Task{Hook: &wire.Hook{Ref: runner, Key: render.HookKey(component, hook), Scene: scene}})
 	if err != nil || result.Answer == nil {
-		return nil, err
+		return none, err
 	}
 	for _, objection := range result.Answer.Objections {
 		if objection.Group < 0 || objection.Group >= len(groups) {
-			return nil, fmt.Errorf("%s answered about a group that it was not asked about", runner)
+			return none, fmt.Errorf("%s answered about a group that it was not asked about", runner)
 		}
 	}
-	return result.Answer.Objections, nil
+	return *result.Answer, nil
 }
 
 func failureOf(objection capability.Objection) *operation.Failure {

@@ -63,6 +63,8 @@ type Manager struct {
 	previews sync.Map
 	// latest holds the ID of each cluster's last operation, until it no longer excuses any instance.
 	latest sync.Map
+	// audits holds what was last audited of each cluster's racks.
+	audits sync.Map
 }
 
 // Config is what a Manager works with.

@@ -35,6 +35,10 @@ type memory struct {
 	Peered set `json:"peered,omitempty"`
 	// Unseated holds, by name, the instances of a group that have not joined it yet, or have left it.
 	Unseated set `json:"unseated,omitempty"`
+	// Moving holds, by name, the instances whose new rack has not been confirmed. Misplaced holds, by
+	// layout.Key, the components whose data has not been repaired since one was.
+	Moving    set `json:"moving,omitempty"`
+	Misplaced set `json:"misplaced,omitempty"`
 	// Departing lists the instances that have left the file, and that their service may still count on.
 	Departing []placed `json:"departing,omitempty"`
 	// Leftovers lists the data of removed instances.
@@ -50,6 +54,7 @@ func (s *scene) remember(next *state) {
 	maps.DeleteFunc(next.Founded, func(key string, _ bool) bool {
 		return len(s.current.Choices.Hosts[key]) == 0 && !s.current.departs(key)
 	})
+	s.rememberMoves(next)
 }
 
 func (s *state) departs(key string) bool {

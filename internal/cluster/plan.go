@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -33,6 +34,10 @@ type PlanRequest struct {
 	Overwrite []string
 	// AllowUnavailable goes ahead although some data, or a quorum, is unavailable during a restart.
 	AllowUnavailable bool
+
+	// These are set where Howdah has edited the file for the user.
+	origin, title string
+	warnings      []string
 }
 
 // Plan says what applying a cluster file would do.
@@ -50,6 +55,8 @@ type Plan struct {
 	Empty     bool
 	Reversals []Reversal
 	Moves     []Move
+	RackMoves []RackMove
+	Effects   []Effect
 	Changes   []Change
 	Turns     []Turn
 	Upgrades  []UpgradeChange
@@ -89,6 +96,9 @@ type planner struct {
 	// shifts holds the work on each service's components, in their order.
 	shifts           map[string][]*shift
 	allowUnavailable bool
+	// moving holds the hosts whose new racks the plan confirms, and repairing the components whose data it then puts right. Both are by layout.Key.
+	moving    map[string][]string
+	repairing set
 	// revision is the cluster's when the plan was begun.
 	revision int64
 	// next is the version to save, if the plan's file or secrets are new.
@@ -120,6 +130,8 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	p.planDepartures(ctx, desired)
 	p.noteLeftovers(desired)
 	p.planUpgrades(desired)
+	p.findMoves(desired)
+	p.previewMoves(ctx, desired)
 	p.planShifts(ctx, desired)
 	p.guardData()
 	p.planClaims(desired)
@@ -128,8 +140,8 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	if err := p.describe(ctx, desired); err != nil {
 		return Plan{}, err
 	}
-	idle := len(p.work) == 0 && len(p.claimWork) == 0 && p.current.Settled && sameIntent(p.current, desired)
-	proposed := history.Version{Author: user, Note: request.Note, Place: request.Place, Origin: history.FromFile, Source: source}
+	idle := len(p.work) == 0 && len(p.claimWork) == 0 && len(p.moving) == 0 && len(p.repairing) == 0 && p.current.Settled && sameIntent(p.current, desired)
+	proposed := history.Version{Author: user, Note: request.Note, Place: request.Place, Origin: cmp.Or(request.origin, history.FromFile), Source: source}
 	if err := p.planVersion(ctx, proposed, idle); err != nil {
 		return Plan{}, err
 	}
@@ -166,10 +178,10 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 	if err != nil {
 		return nil, nil, err
 	}
-	p.warnings = append(p.warnings, p.layout.Warnings...)
+	p.warnings = slices.Concat(request.warnings, p.warnings, p.layout.Warnings)
 	p.revision = p.current.Revision
 	p.plan = Plan{
-		ID: uuid.NewString(), Cluster: file.Name, Kind: kindApply, Title: "apply " + file.Name, ExpiresAt: time.Now().Add(planLifetime),
+		ID: uuid.NewString(), Cluster: file.Name, Kind: kindApply, Title: cmp.Or(request.title, "apply "+file.Name), ExpiresAt: time.Now().Add(planLifetime),
 		Snapshot: p.view.Snapshot(), Version: saved.Number, Moves: p.moves(),
 	}
 	for _, service := range p.layout.Services {

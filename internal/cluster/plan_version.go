@@ -36,7 +36,9 @@ func (p *planner) planVersion(ctx context.Context, proposed history.Version, idl
 	if p.next = &next; p.saved.Number == 0 {
 		return nil
 	}
-	p.plan.Edits = next.Changed
+	if p.plan.Edits = next.Changed; next.Origin != history.FromFile {
+		return nil // it was made from the newest version
+	}
 	return p.findReversals(ctx, before, after)
 }
 

@@ -3,8 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -112,32 +110,10 @@ func (p *planner) findRestarts(request RestartRequest) error {
 	return nil
 }
 
-// matchHosts takes names of hosts, which can hold * and ?, and racks. Each must match something.
-func (s *state) matchHosts(patterns []string) (set, error) {
-	var chosen set
-	for _, pattern := range patterns {
-		isRack, found := strings.HasPrefix(pattern, "/"), false
-		var candidates []string
-		for host, rack := range s.Racks {
-			matched, _ := path.Match(strings.ToLower(pattern), host) // a bad pattern matches nothing
-			if isRack {
-				matched, candidates = strings.HasPrefix(rack+"/", strings.TrimSuffix(pattern, "/")+"/") && pattern != "/", append(candidates, rack)
-			} else {
-				candidates = append(candidates, host)
-			}
-			if matched {
-				chosen.add(host)
-				found = true
-			}
-		}
-		if slices.Sort(candidates); !found {
-			if slices.Contains(slices.Collect(maps.Values(s.Racks)), "/"+pattern) {
-				candidates = []string{"/" + pattern}
-			}
-			return nil, refuse(db.ErrNotFound, "%s has no host or rack %q%s", s.Name, pattern, suggest.Hint(pattern, slices.Compact(candidates)))
-		}
-	}
-	return chosen, nil
+func (s *state) matchHosts(patterns []string) (chosen set, err error) {
+	hosts, err := s.selectHosts(patterns)
+	chosen.add(hosts...)
+	return chosen, err
 }
 
 // addStops stops the instances of a restart in the reverse of their order. "halted" waits for them all.

@@ -97,7 +97,7 @@ func observedIn(cluster string, hosts map[string]fleet.Host) map[render.Ref]wire
 
 func (s *scene) layOut(ctx context.Context) (err error) {
 	world := layout.World{
-		View: s.view, Previous: s.current.Choices, Occupied: len(s.current.deployed()) > 0,
+		View: s.view, Previous: s.current.Choices, Racks: s.current.Racks, Occupied: len(s.current.deployed()) > 0,
 		Facts: map[string]wire.Facts{}, Initialised: map[string]bool{}, Others: s.otherInstances(),
 		Secrets: s.secrets, Claimers: s.claimers, Released: s.current.Released, Made: s.current.Made,
 		Alone: s.current.alone(), Maintenance: s.current.Maintenance,

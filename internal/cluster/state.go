@@ -29,8 +29,10 @@ type state struct {
 	Source  []byte         `json:"source"`
 	Choices layout.Choices `json:"choices"`
 	// Racks gives the rack of each of the cluster's hosts.
-	Racks    map[string]string `json:"racks"`
-	Services []serviceState    `json:"services"`
+	Racks map[string]string `json:"racks"`
+	// Unplaced holds those that are there only because it is the fallback.
+	Unplaced set            `json:"unplaced,omitempty"`
+	Services []serviceState `json:"services"`
 	// Snapshot is that of the last apply.
 	Snapshot string `json:"snapshot,omitempty"`
 	// Leaving lists, by service, the components that an apply has yet to finish removing.

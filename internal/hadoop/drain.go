@@ -14,6 +14,9 @@ import (
 // silence is the seconds without a heartbeat after which a DataNode is not waited for.
 const silence = 30
 
+// inService is the AdminState of a DataNode that neither leaves nor rests.
+const inService = "In Service"
+
 // noticeTime is ample for a NameNode, which acts on its list of workers as it reads it.
 const noticeTime = 20 * time.Second
 
@@ -26,7 +29,7 @@ func awaitState(ctx context.Context, call capability.Call, state, list string) (
 	defer giveUp(nil)
 	told := time.Now()
 	err = await(ctx, call.Report, 0, func() (string, error) {
-		s, err := newSurvey(ctx, call)
+		s, err := newMuster(ctx, call)
 		if err != nil {
 			return "", err
 		}
@@ -43,7 +46,7 @@ func awaitState(ctx context.Context, call capability.Call, state, list string) (
 			case node.AdminState == state:
 			case live && node.LastContact > silence, !live && !member.Healthy:
 				silent = append(silent, member.Host)
-			case node.AdminState == "In Service":
+			case node.AdminState == inService:
 				unaware, waiting = true, append(waiting, member.Host+" is still in service")
 			case underWay[addressOf(member)].UnderReplicatedBlocks > 0:
 				waiting = append(waiting, fmt.Sprintf("%s has %s left to copy", member.Host, plural(underWay[addressOf(member)].UnderReplicatedBlocks, "block")))
@@ -70,7 +73,7 @@ func decommissionDataNodes(ctx context.Context, call capability.Call) (answer ca
 	// One may have died since the plan, with the only copy of a block.
 	var lost fileList
 	err = await(ctx, call.Report, masterPatience, func() (string, error) {
-		s, err := newSurvey(ctx, call)
+		s, err := newMuster(ctx, call)
 		if err != nil {
 			return "", err
 		}

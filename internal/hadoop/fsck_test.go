@@ -56,7 +56,7 @@ func TestWhatABlockNeedsToBeRead(t *testing.T) {
 		"a name that looks like a line": {replicated("/a 1 bytes, replicated: replication=9, 1 block(s):\n/b", 2, "w1"), 2, true},
 	} {
 		var blocks []block
-		if err := readFsck(strings.NewReader(c.report+fsckEnd), func(b block) { blocks = append(blocks, b) }); err != nil || len(blocks) != 1 {
+		if _, err := readFsck(strings.NewReader(c.report+fsckEnd), func(b block) { blocks = append(blocks, b) }); err != nil || len(blocks) != 1 {
 			t.Fatalf("%s: got %v, %v", name, blocks, err)
 		}
 		if b := blocks[0]; b.wanted != c.wanted || b.readable(func(string) bool { return true }) != c.readable {
@@ -67,7 +67,7 @@ func TestWhatABlockNeedsToBeRead(t *testing.T) {
 
 func TestAReportThatIsCutShortIsNoAnswer(t *testing.T) {
 	for _, report := range []string{"", replicated("/f", 3, "w1"), "Operation category READ is not supported in state standby\n\n\nFsck on path '/' FAILED"} {
-		if err := readFsck(strings.NewReader(report), func(block) {}); err == nil {
+		if _, err := readFsck(strings.NewReader(report), func(block) {}); err == nil {
 			t.Errorf("%q passes for a whole report", report)
 		}
 	}

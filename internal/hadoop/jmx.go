@@ -24,7 +24,7 @@ func readBean(ctx context.Context, address, name string, into any) error {
 		verb = "get"
 	}
 	var answer struct{ Beans []json.RawMessage }
-	if err := fetch(ctx, http.MethodGet, "http://"+address+"/jmx?"+url.Values{verb: {"Hadoop:service=" + name}}.Encode(), &answer); err != nil {
+	if err := fetch(ctx, http.MethodGet, origin(address)+"/jmx?"+url.Values{verb: {"Hadoop:service=" + name}}.Encode(), &answer); err != nil {
 		return err
 	}
 	if len(answer.Beans) == 0 {
@@ -91,13 +91,16 @@ func (n NameNode) safeMode(ctx context.Context) (string, error) {
 type dataNode struct {
 	// XferAddr is the IP that it connects from, and its data port.
 	XferAddr, AdminState string
+	// Location is its rack.
+	Location string
+	VolFails int
 	// LastContact is in seconds, and the next two are in bytes.
 	LastContact, Used, Remaining int64
 	// UnderReplicatedBlocks have yet to be copied before it can leave or rest.
 	UnderReplicatedBlocks int
 }
 
-// dataNodes returns one of the lists LiveNodes, DecomNodes and EnteringMaintenanceNodes, by the address that each reports.
+// dataNodes returns one of the lists LiveNodes, DeadNodes, DecomNodes and EnteringMaintenanceNodes, by the address that each reports.
 func (n NameNode) dataNodes(ctx context.Context, list string) (map[string]dataNode, error) {
 	var info map[string]string
 	if err := readBean(ctx, n.Address, "NameNode,name=NameNodeInfo::"+list, &info); err != nil {

@@ -34,7 +34,7 @@ func NameNodeIn(ctx context.Context, record map[string]string, user string) (Nam
 // Topology lists the DataNodes that the /topology page shows.
 func (n NameNode) Topology(ctx context.Context) ([]Node, error) {
 	var page string
-	if err := fetch(ctx, http.MethodGet, "http://"+n.Address+"/topology", &page); err != nil {
+	if err := fetch(ctx, http.MethodGet, origin(n.Address)+"/topology", &page); err != nil {
 		return nil, err
 	}
 	var nodes []Node
@@ -50,29 +50,39 @@ func (n NameNode) Topology(ctx context.Context) ([]Node, error) {
 	return nodes, nil
 }
 
-// Replicas returns where each block of a file lies. A node's address is the name that it reports.
-func (n NameNode) Replicas(ctx context.Context, file string) ([][]Node, error) {
+// location is where one block of a file lies.
+type location struct {
+	Offset, Length       int64
+	Hosts, TopologyPaths []string
+}
+
+// holders has each node's address as the name that it reports.
+func (l location) holders() (nodes []Node) {
+	for i := range min(len(l.Hosts), len(l.TopologyPaths)) {
+		nodes = append(nodes, Node{Address: l.Hosts[i], Rack: path.Dir(l.TopologyPaths[i])})
+	}
+	return nodes
+}
+
+func (n NameNode) locations(ctx context.Context, file string) ([]location, error) {
 	var answer struct {
-		BlockLocations struct {
-			BlockLocation []struct{ Hosts, TopologyPaths []string }
-		}
+		BlockLocations struct{ BlockLocation []location }
 	}
-	if err := n.webHDFS(ctx, http.MethodGet, file, url.Values{"op": {"GETFILEBLOCKLOCATIONS"}}, &answer); err != nil {
-		return nil, err
+	err := n.webHDFS(ctx, http.MethodGet, file, url.Values{"op": {"GETFILEBLOCKLOCATIONS"}}, &answer)
+	return answer.BlockLocations.BlockLocation, err
+}
+
+// Replicas returns where each block of a file lies.
+func (n NameNode) Replicas(ctx context.Context, file string) (blocks [][]Node, err error) {
+	locations, err := n.locations(ctx, file)
+	for _, block := range locations {
+		blocks = append(blocks, block.holders())
 	}
-	var blocks [][]Node
-	for _, block := range answer.BlockLocations.BlockLocation {
-		var replicas []Node
-		for i := range min(len(block.Hosts), len(block.TopologyPaths)) {
-			replicas = append(replicas, Node{Address: block.Hosts[i], Rack: path.Dir(block.TopologyPaths[i])})
-		}
-		blocks = append(blocks, replicas)
-	}
-	return blocks, nil
+	return blocks, err
 }
 
 func (n NameNode) webHDFS(ctx context.Context, method, file string, query url.Values, into any) error {
 	query.Set("user.name", n.User)
-	target := url.URL{Scheme: "http", Host: n.Address, Path: "/webhdfs/v1" + file, RawQuery: query.Encode()}
-	return fetch(ctx, method, target.String(), into)
+	target := url.URL{Path: "/webhdfs/v1" + file, RawQuery: query.Encode()}
+	return fetch(ctx, method, origin(n.Address)+target.String(), into)
 }

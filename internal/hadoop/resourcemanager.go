@@ -30,7 +30,7 @@ func ResourceManagerIn(ctx context.Context, record map[string]string) (ResourceM
 func activeResourceManager(ctx context.Context, addresses []string) (ResourceManager, error) {
 	address, err := findActive(ctx, "ResourceManager", addresses, func(ctx context.Context, address string) (bool, error) {
 		var answer struct{ ClusterInfo struct{ HAState string } }
-		err := fetch(ctx, http.MethodGet, "http://"+address+"/ws/v1/cluster/info", &answer)
+		err := fetch(ctx, http.MethodGet, origin(address)+"/ws/v1/cluster/info", &answer)
 		return answer.ClusterInfo.HAState == "ACTIVE", err
 	})
 	return ResourceManager{Address: address}, err
@@ -38,14 +38,16 @@ func activeResourceManager(ctx context.Context, addresses []string) (ResourceMan
 
 // Nodes lists the running NodeManagers.
 func (r ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
-	var answer struct{ Nodes struct{ Node []Node } }
-	err := fetch(ctx, http.MethodGet, "http://"+r.Address+"/ws/v1/cluster/nodes?states=RUNNING", &answer)
+	var answer struct {
+		Nodes struct{ Node oneOrMany[Node] }
+	}
+	err := fetch(ctx, http.MethodGet, origin(r.Address)+"/ws/v1/cluster/nodes?states=RUNNING", &answer)
 	return answer.Nodes.Node, err
 }
 
 // Applications lists the jobs that the ResourceManager remembers.
 func (r ResourceManager) Applications(ctx context.Context) ([]Application, error) {
 	var answer struct{ Apps struct{ App []Application } }
-	err := fetch(ctx, http.MethodGet, "http://"+r.Address+"/ws/v1/cluster/apps", &answer)
+	err := fetch(ctx, http.MethodGet, origin(r.Address)+"/ws/v1/cluster/apps", &answer)
 	return answer.Apps.App, err
 }

@@ -36,15 +36,23 @@ func member(component, host, web string) capability.Member {
 	return capability.Member{Component: component, Host: host, Address: strings.ToUpper(host), Healthy: true, Ports: map[string]string{"http": web, "rpc": host}}
 }
 
-// workers makes a call about DataNodes given as in "w1 w2:down w3:leaving". Each holds 10 bytes, and has room for 100.
+// workers makes a call about DataNodes given as in "w1 w2:down w3:leaving:/r1:@/r2", where the
+// NameNode has w3 in /r2 and not in its /r1. Each holds 10 bytes, and has room for 100.
 func workers(t *testing.T, fsck, nodes string, groups ...[]string) capability.Call {
 	call := capability.Call{With: map[string]string{"user": "hdfs", "replication": "3"}, Scene: capability.Scene{Component: "datanode", Groups: groups}}
 	live := map[string]dataNode{}
 	for word := range strings.FieldsSeq(nodes) {
 		traits := strings.Split(word, ":")
 		has := func(trait string) bool { return slices.Contains(traits, trait) }
-		m, node := member("datanode", traits[0], ""), dataNode{XferAddr: "ip-" + traits[0] + ":9866", Used: 10, Remaining: 100}
+		m, node := member("datanode", traits[0], ""), dataNode{XferAddr: "ip-" + traits[0] + ":9866", Used: 10, Remaining: 100, AdminState: inService, Location: "/default-rack"}
 		m.Healthy, m.Leaving, m.Maintenance, m.Arriving = !has("down") && !has("arriving"), has("leaving"), has("resting"), has("arriving")
+		for _, trait := range traits {
+			if rack, believed := strings.CutPrefix(trait, "@"); believed {
+				node.Location = rack
+			} else if trait[0] == '/' {
+				m.Rack = trait
+			}
+		}
 		if has("full") {
 			node.Remaining = 1
 		}
@@ -58,8 +66,8 @@ func workers(t *testing.T, fsck, nodes string, groups ...[]string) capability.Ca
 	}
 	listed, _ := json.Marshal(live)
 	call.Members = append(call.Members,
-		member("namenode", "m1", daemon(t, map[string]any{"State": "standby"}, "")),
-		member("namenode", "m2", daemon(t, map[string]any{"State": "active", "LiveNodes": string(listed), "DecomNodes": "{}"}, fsck)))
+		member("namenode", "m1", daemon(t, map[string]any{"State": "standby", "LiveNodes": string(listed), "DeadNodes": "{}"}, "")),
+		member("namenode", "m2", daemon(t, map[string]any{"State": "active", "LiveNodes": string(listed), "DeadNodes": "{}", "DecomNodes": "{}"}, fsck)))
 	return call
 }
 

@@ -12,8 +12,8 @@ import (
 
 const mostFilesListed = 100
 
-// survey sets the members that Howdah knows beside the DataNodes that the active NameNode does.
-type survey struct {
+// muster sets the members that Howdah knows beside the DataNodes that the active NameNode does.
+type muster struct {
 	capability.Call
 	nameNode NameNode
 	live     map[string]dataNode
@@ -21,8 +21,8 @@ type survey struct {
 	members map[string]capability.Member
 }
 
-func newSurvey(ctx context.Context, call capability.Call) (s survey, err error) {
-	s = survey{Call: call, members: map[string]capability.Member{}}
+func newMuster(ctx context.Context, call capability.Call) (s muster, err error) {
+	s = muster{Call: call, members: map[string]capability.Member{}}
 	if s.nameNode, err = activeIn(ctx, call); err != nil {
 		return s, err
 	}
@@ -36,10 +36,10 @@ func newSurvey(ctx context.Context, call capability.Call) (s survey, err error) 
 }
 
 // up goes by the agent. A NameNode takes half a minute to doubt a DataNode that has died.
-func (s survey) up(node string) bool { return s.members[node].Healthy }
+func (s muster) up(node string) bool { return s.members[node].Healthy }
 
 // upWithout is up, for a time when some hosts are down. So may be any that is in maintenance.
-func (s survey) upWithout(hosts []string) func(node string) bool {
+func (s muster) upWithout(hosts []string) func(node string) bool {
 	counts := map[string]bool{}
 	for node, member := range s.members {
 		counts[node] = member.Healthy && !member.Maintenance && !slices.Contains(hosts, member.Host)
@@ -68,16 +68,20 @@ func (l *fileList) object(answer *capability.Answer, objection capability.Object
 	if l.count == 0 {
 		return
 	}
-	objection.Message, objection.Items = fmt.Sprintf(objection.Message, plural(l.count, "file")), l.names
-	if l.count > len(l.names) {
-		objection.Items = append(objection.Items, fmt.Sprintf("and %d more", l.count-len(l.names)))
-	}
+	objection.Message, objection.Items = fmt.Sprintf(objection.Message, plural(l.count, "file")), l.items()
 	answer.Objections = append(answer.Objections, objection)
+}
+
+func (l *fileList) items() []string {
+	if l.count > len(l.names) {
+		return append(slices.Clip(l.names), fmt.Sprintf("and %d more", l.count-len(l.names)))
+	}
+	return l.names
 }
 
 // mayStopDataNodes objects if a block that can be read now could not be without a group.
 func mayStopDataNodes(ctx context.Context, call capability.Call) (answer capability.Answer, err error) {
-	s, err := newSurvey(ctx, call)
+	s, err := newMuster(ctx, call)
 	if err != nil {
 		return answer, err
 	}
@@ -119,7 +123,7 @@ func mayStopDataNodes(ctx context.Context, call capability.Call) (answer capabil
 // mayDecommission objects if blocks would be lost, or have nowhere to go. Its argument "replication" is
 // the NameNode's default, beyond which that does not insist on a file's replicas.
 func mayDecommission(ctx context.Context, call capability.Call) (answer capability.Answer, err error) {
-	s, err := newSurvey(ctx, call)
+	s, err := newMuster(ctx, call)
 	if err != nil {
 		return answer, err
 	}
@@ -135,10 +139,15 @@ func mayDecommission(ctx context.Context, call capability.Call) (answer capabili
 	}
 	// Nothing waits for those that are down, so it does not matter whether HDFS can make up for them.
 	drains := slices.ContainsFunc(leaving, func(member capability.Member) bool { return member.Healthy })
+	spread, err := s.newSpread(ctx)
+	if err != nil {
+		return answer, err
+	}
 	var lost, crowded fileList
 	err = s.nameNode.eachBlock(ctx, func(b block) {
+		spread.add(b)
 		wanted := b.wanted
-		if !b.coded {
+		if !b.coded() {
 			wanted = min(wanted, number(call.With["replication"]))
 		}
 		if !b.readable(s.up) && s.mayHold(leaving, b) {
@@ -147,6 +156,7 @@ func mayDecommission(ctx context.Context, call capability.Call) (answer capabili
 			crowded.add(b.file)
 		}
 	})
+	answer.Warnings = spread.codingWarnings(s)
 	lost.object(&answer, capability.Objection{Message: "%s would lose blocks", Hint: "Bring back the DataNodes that are down first."})
 	crowded.object(&answer, capability.Objection{
 		Message: "%s could not keep all replicas on the " + plural(takers, "DataNode") + " that would be left",
@@ -161,13 +171,13 @@ func mayDecommission(ctx context.Context, call capability.Call) (answer capabili
 	return answer, err
 }
 
-func (s survey) holds(members []capability.Member, b block) bool {
+func (s muster) holds(members []capability.Member, b block) bool {
 	return slices.ContainsFunc(b.replicas, func(r replica) bool {
 		return slices.ContainsFunc(members, func(member capability.Member) bool { return member.Host == s.members[r.node].Host })
 	})
 }
 
 // mayHold allows for a NameNode that has forgotten, or no longer offers, what a dead DataNode held.
-func (s survey) mayHold(members []capability.Member, b block) bool {
+func (s muster) mayHold(members []capability.Member, b block) bool {
 	return s.holds(members, b) || slices.ContainsFunc(members, func(member capability.Member) bool { return !member.Healthy })
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,13 +24,41 @@ type RemoteError struct{ Exception, Message string }
 
 func (e *RemoteError) Error() string { return e.Exception + ": " + e.Message }
 
+// origin takes a host:port, or a URL.
+func origin(address string) string {
+	if strings.Contains(address, "://") {
+		return strings.TrimRight(address, "/")
+	}
+	return "http://" + address
+}
+
+// setting returns a value of a running daemon's configuration, or "".
+func setting(ctx context.Context, address, key string) (string, error) {
+	var answer struct{ Property struct{ Value string } }
+	err := fetch(ctx, http.MethodGet, origin(address)+"/conf?name="+key, &answer)
+	if errors.Is(err, errNotFound) {
+		return "", nil
+	}
+	return strings.TrimSpace(answer.Property.Value), err
+}
+
+var errNotFound = errors.New("404 Not Found")
+
 // fetch decodes the answer into a *string as it is, and into anything else as JSON.
 func fetch(ctx context.Context, method, url string, into any) error {
+	return send(ctx, method, url, "", into)
+}
+
+// send is fetch with a body of XML.
+func send(ctx context.Context, method, url, xmlBody string, into any) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, url, nil)
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(xmlBody))
 	if err != nil {
 		return err
+	}
+	if xmlBody != "" {
+		request.Header.Set("Content-Type", "application/xml")
 	}
 	text, wantsText := into.(*string)
 	if !wantsText {
@@ -48,6 +77,9 @@ func fetch(ctx context.Context, method, url string, into any) error {
 		var answer struct{ RemoteException *RemoteError }
 		if json.Unmarshal(body, &answer) == nil && answer.RemoteException != nil {
 			return answer.RemoteException
+		}
+		if response.StatusCode == http.StatusNotFound {
+			return fmt.Errorf("%s answered %w", url, errNotFound)
 		}
 		return fmt.Errorf("%s answered %s", url, response.Status)
 	}

@@ -53,6 +53,7 @@ func New(domains Domains) http.Handler {
 	a.planRoutes()
 	a.clusterRoutes()
 	a.upkeepRoutes()
+	a.rackRoutes()
 	a.alertRoutes()
 	a.versionRoutes()
 	a.configRoutes()

@@ -16,6 +16,7 @@ import (
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/operation"
+	"howdah.dev/howdah/internal/survey"
 	"howdah.dev/howdah/internal/yamlfile"
 )
 
@@ -48,6 +49,8 @@ var kinds = []struct {
 	{auth.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
 	{cluster.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
 	{cluster.ErrUnconfirmed, http.StatusBadRequest, client.CodeUnconfirmed},
+	{survey.ErrBadQuestion, http.StatusBadRequest, client.CodeInvalid},
+	{survey.ErrNoAnswer, http.StatusConflict, client.CodeConflict},
 	{db.ErrNotFound, http.StatusNotFound, client.CodeNotFound},
 	{cluster.ErrEditConflict, http.StatusConflict, client.CodeEditConflict},
 	{cluster.ErrConflict, http.StatusConflict, client.CodeConflict},

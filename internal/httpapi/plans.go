@@ -82,6 +82,8 @@ func toPlan(p cluster.Plan) client.Plan {
 		Drift:         each(p.Drift, toDriftedFile),
 		Claims:        each(p.Claims, func(c cluster.ClaimChange) client.ClaimChange { return client.ClaimChange(c) }),
 		Moves:         each(p.Moves, toDefinitionMove),
+		RackMoves:     each(p.RackMoves, func(m cluster.RackMove) client.RackMove { return client.RackMove(m) }),
+		Effects:       each(p.Effects, func(e cluster.Effect) client.Effect { return client.Effect(e) }),
 		Changes:       each(p.Changes, toChange),
 		Turns:         each(p.Turns, func(t cluster.Turn) client.Turn { return client.Turn(t) }),
 		Upgrades:      each(p.Upgrades, func(u cluster.UpgradeChange) client.UpgradeChange { return client.UpgradeChange(u) }),

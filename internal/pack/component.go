@@ -46,8 +46,8 @@ type Component struct {
 	Role *Role `yaml:"role,omitempty"`
 	// RollByRack restarts its instances a rack at a time, where they would go one by one.
 	RollByRack bool `yaml:"roll_by_rack,omitempty"`
-	// Hooks are by name: prepare, join, convert, handover, may_stop, may_leave, leave, rest, ready,
-	// begin_upgrade or finalize_upgrade.
+	// Hooks are by name: prepare, join, convert, handover, may_stop, may_leave, leave, rest, ready, survey,
+	// preview_move, drain, confirm_move, repair, begin_upgrade or finalize_upgrade.
 	Hooks map[string]Hook `yaml:"hooks,omitempty"`
 	// UpgradeArgs are added to the process's arguments from the start of an upgrade until it is finalised.
 	UpgradeArgs []string `yaml:"upgrade_args,omitempty"`

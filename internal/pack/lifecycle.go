@@ -20,6 +20,17 @@ const (
 	// HookRest returns once the service treats instances as being in maintenance.
 	HookRest = "rest"
 
+	// HookSurvey is a question: what do the masters have on record about these workers and their racks?
+	HookSurvey = "survey"
+	// HookPreviewMove is a question: what will it cost to give these instances their new racks?
+	HookPreviewMove = "preview_move"
+	// HookDrain lets the work on instances finish before they restart in another rack.
+	HookDrain = "drain"
+	// HookConfirmMove returns once the service has instances in their new racks.
+	HookConfirmMove = "confirm_move"
+	// HookRepair returns once the service's data lies as its racks demand.
+	HookRepair = "repair"
+
 	// HookReady returns once the whole service, which has started, takes work.
 	HookReady = "ready"
 	// HookBeginUpgrade runs before anything is given another version of the software.

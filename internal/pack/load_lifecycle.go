@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	questions = []string{HookMayStop, HookMayLeave}
-	hookNames = slices.Concat(OwnHooks, questions, []string{HookLeave, HookRest, HookReady, HookBeginUpgrade, HookFinalizeUpgrade})
+	questions = []string{HookMayStop, HookMayLeave, HookSurvey, HookPreviewMove}
+	hookNames = slices.Concat(OwnHooks, questions, []string{HookLeave, HookRest, HookDrain, HookConfirmMove, HookRepair, HookReady, HookBeginUpgrade, HookFinalizeUpgrade})
 )
 
 func (v validator) lifecycle(at yamlfile.Place, component Component) {

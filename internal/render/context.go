@@ -181,6 +181,15 @@ func (c *Context) Own(key string) (string, error) {
 // Racks returns the cluster's topology. It prints as the file that the rack mapping reads.
 func (c *Context) Racks() topology.Table { return c.r.Racks }
 
+// RackMoves changes whenever a host that the cluster already has gets another rack.
+func (c *Context) RackMoves() int { return c.r.RackMoves }
+
+// Inherited returns a value in an XML file of a record, named as "use/key", or "".
+func (c *Context) Inherited(file, key string) (string, error) {
+	all, err := c.r.inherit(pack.File{Inherit: file})
+	return all[key].value, err
+}
+
 // Java returns the command line of a JVM, up to the class's name.
 func (c *Context) Java() ([]string, error) {
 	if c.r.Service.Java == nil {

@@ -41,6 +41,8 @@ type Input struct {
 	// Upgrading lasts from the start of an upgrade until it is finalised or taken back.
 	Upgrading bool
 	Racks     topology.Table
+	// RackMoves counts the changes that gave a host of the cluster another rack.
+	RackMoves int
 	// Records holds the records that the service uses, by the keys of its Uses.
 	Records map[string]Record
 	// Front, if set, takes the place of every instance's address in the record.

@@ -191,6 +191,7 @@ func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
 	}
 	group.Go(func() error { return domains.Fleet.Serve(ctx, agents) })
 	group.Go(func() error { return domains.Operations.Run(ctx) })
+	group.Go(func() error { domains.Clusters.WatchRacks(ctx); return nil })
 	group.Go(func() error {
 		if err := web.Serve(users); !errors.Is(err, http.ErrServerClosed) {
 			return err

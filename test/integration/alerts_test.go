@@ -124,13 +124,13 @@ func TestWhatAnOperatorAsksForIsNoAlert(t *testing.T) {
 
 func TestAProbeOfTheLeaderFiresAboveItsLimit(t *testing.T) {
 	withHerd(t, func(t *testing.T, h *herd) {
-		h.led(h.file("head: m1 w1", "lag_limit: 41"), "head@w1")
+		h.led(h.file("head: w1 w2", "lag_limit: 41"), "head@w1")
 		lag := h.awaitAlerts("warning lag shop/head@w1")[0]
 		wantEqual(t, "the words", lag.Summary+". "+lag.Hint, "the herd is 42 steps behind. Let it rest.")
 		wantEqual(t, "it has no time", lag.Since.IsZero(), false)
 		h.wantMetrics(`howdah_alert{alert="lag",cluster="shop",component="head",disk="",host="w1",rack="/r1",service="herd",severity="warning"} 1`)
 
-		h.apply(h.file("head: m1 w1", "lag_limit: 42"))
+		h.apply(h.file("head: w1 w2", "lag_limit: 42"))
 		h.awaitAlerts()
 		h.wantEvents()
 

@@ -58,6 +58,8 @@ func bodyFor(path string) string {
 		"/rollback":    `"base": 1, "to": 1`,
 		"/adopt":       `"host": "m1"`,
 		"/maintenance": `"hosts": ["m1"]`,
+		"/rack-move":   `"hosts": ["m1"], "rack": "/r1"`,
+		"/rack-import": `"table": {"m1": "/r1"}`,
 		"/purge":       `"names": ["a"]`,
 		"/secrets/any": `"generate": true`,
 		"/reveal":      publicKey,

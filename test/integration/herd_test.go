@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/agent"
 	"howdah.dev/howdah/internal/capability"
+	"howdah.dev/howdah/internal/survey"
 )
 
 // herd is a site whose one service has roles and hooks. The test plays the service's part in both.
@@ -32,6 +34,9 @@ type herd struct {
 	objections map[string]capability.Objection
 	// faults makes hooks fail, by their events.
 	faults map[string]bool
+	// believed holds the racks in which the head wrongly has some hands, until they are confirmed. With caches, it never asks twice.
+	believed map[string]string
+	caches   bool
 }
 
 // withHerd runs a test with m1 and w1 in the rack /r1, and w2 and w3 in /r2.
@@ -93,6 +98,14 @@ func (h *herd) hook(_ context.Context, call capability.Call) (answer capability.
 		}
 		return answer, nil
 	}
+	switch name {
+	case "survey":
+		return h.survey(call), nil
+	case "preview_move":
+		return capability.Answer{Note: strings.Join(call.Groups[0], " ") + " would move"}, nil
+	case "confirm_move":
+		clear(h.believed)
+	}
 	event := name
 	if len(call.Groups) > 0 {
 		event += " " + call.Component + "@" + strings.Join(call.Groups[0], " ")
@@ -109,6 +122,14 @@ func (h *herd) hook(_ context.Context, call capability.Call) (answer capability.
 	defer h.mu.Unlock()
 	h.events = append(h.events, event)
 	return answer, nil
+}
+
+func (h *herd) survey(call capability.Call) capability.Answer {
+	view := survey.View{Component: "head", Host: call.Of("head")[0].Host, Active: true, Caches: h.caches}
+	for _, hand := range call.Of("hand") {
+		view.Workers = append(view.Workers, survey.Worker{Host: hand.Host, Name: hand.Host, State: "UP", Rack: cmp.Or(h.believed[hand.Host], hand.Rack)})
+	}
+	return capability.Answer{Survey: &survey.Report{Views: []survey.View{view}}}
 }
 
 func (h *herd) with(change func()) {

@@ -45,13 +45,14 @@ func (s *site) answers(ids ...string) (all []string) {
 		answered := false
 		for _, name := range append(ids, "gate", "legacy") {
 			var body json.RawMessage
-			err := s.send(request{method: "GET", path: regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, name) + "?host=w1", token: s.token, into: &body})
+			err := s.send(request{method: "GET", path: regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, name) + "?host=w1&lose=w1&path=/f", token: s.token, into: &body})
 			all, answered = append(all, fmt.Sprintf("GET %s: %s %v", path, body, err)), answered || err == nil
 			if !strings.Contains(path, "{") {
 				break
 			}
 		}
-		wantEqual(s.t, "GET "+path+" has answered", answered, true)
+		// The gate is neither a scheduler nor a file system.
+		wantEqual(s.t, "GET "+path+" has answered", answered, !strings.HasSuffix(path, "/locality") && !strings.HasSuffix(path, "/explain"))
 	}
 	return all
 }

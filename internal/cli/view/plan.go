@@ -26,10 +26,13 @@ func (p Printer) Plan(plan client.Plan) {
 	for _, upgrade := range plan.Upgrades {
 		p.upgrade(upgrade)
 	}
+	p.rackMoves(plan.RackMoves)
+	shown := map[string]bool{}
 	for _, change := range plan.Changes {
-		p.change(change)
+		p.change(change, shown)
 	}
 	p.turns(plan.Turns)
+	p.effects(plan.Effects)
 	if len(plan.Upgrades)+len(plan.Moves)+len(plan.Claims)+len(plan.Changes) > 0 && len(plan.Drift)+len(plan.Notices)+len(plan.Warnings) > 0 {
 		p.Line("")
 	}
@@ -116,6 +119,9 @@ func totals(plan client.Plan) string {
 	for _, action := range slices.Sorted(maps.Keys(claims)) {
 		all = append(all, fmt.Sprintf("%s to %s", Count(claims[action], "claim"), action))
 	}
+	if len(plan.Effects) > 0 && len(all) == 0 {
+		return "finish an earlier move between racks"
+	}
 	recorded := "the cluster"
 	if len(plan.Moves) > 0 {
 		recorded = "the definitions in effect"
@@ -139,12 +145,20 @@ func packOf(definition client.ServiceDefinition) string {
 	return definition.Pack + "/" + definition.PackVersion
 }
 
-func (p Printer) change(change client.Change) {
+// change shows a long diff only once, though many components may have the file.
+func (p Printer) change(change client.Change, shown map[string]bool) {
+	const shortDiff = 4
 	p.Line("%s %s %s/%s on %s", cmp.Or(actionMarks[change.Action], "~"), change.Action, change.Service, change.Component, hostList(change.Hosts))
 	for _, detail := range change.Details {
 		p.Line("    %s", detail)
 	}
 	for _, diff := range change.Diffs {
+		identity := fmt.Sprintf("%q", diff)
+		if shown[identity] && len(diff.Lines) > shortDiff {
+			p.Line("    %s, as above", diff.Name)
+			continue
+		}
+		shown[identity] = true
 		p.Line("    %s", diff.Name)
 		for _, line := range diff.Lines {
 			p.Line("      %s", visible(line))

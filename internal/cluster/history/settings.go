@@ -64,6 +64,9 @@ func SettingsOf(cluster spec.Cluster, secrets map[string]string) Settings {
 	all := Settings{}
 	all.addText(Setting{Name: "stack"}, cluster.Stack)
 	all[Setting{Name: "hosts"}] = asText(cluster.Hosts)
+	if len(cluster.Racks) > 0 {
+		all[Setting{Name: "racks"}] = asText(cluster.Racks)
+	}
 	addEach(all, "secrets.", cluster.Secrets)
 	addEach(all, "records.", cluster.Records)
 	addEach(all, "claims.", cluster.Claims)

@@ -14,6 +14,7 @@ import (
 	"howdah.dev/howdah/internal/cluster/spec"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/discovery"
+	"howdah.dev/howdah/internal/hostrange"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/store/storetest"
 	"howdah.dev/howdah/internal/wire"
@@ -47,7 +48,7 @@ func newWorldWith(t testing.TB, builtIn fs.FS, hosts ...string) layout.World {
 	world.View, err = storetest.Open(t, database, builtIn).Effective(t.Context(), database)
 	must(t, err)
 	for _, pattern := range hosts {
-		names, err := spec.ExpandRanges(pattern)
+		names, err := hostrange.Expand(pattern)
 		must(t, err)
 		for _, name := range names {
 			number := len(world.Facts) + 1

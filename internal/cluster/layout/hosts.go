@@ -1,6 +1,8 @@
 package layout
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"howdah.dev/howdah/internal/cluster/spec"
@@ -24,7 +26,7 @@ func (b *builder) checkHosts() {
 		if _, joined := b.Facts[host.Name]; !joined {
 			missing = append(missing, host.Name)
 		}
-		if !host.At.At("rack").Given() {
+		if host.Unplaced && !host.At.At("rack").Given() {
 			rackless = append(rackless, host.Name)
 		}
 		if lastOfEntry := i+1 == len(b.file.Members) || b.file.Members[i+1].At.Line() != host.At.Line(); lastOfEntry && len(missing) > 0 {
@@ -47,12 +49,37 @@ func (b *builder) facts(host spec.Host) wire.Facts {
 	return wire.Facts{Address: host.Name, IP: host.Name, CPUs: 1, MemoryMB: 4096, DataDir: "/"}
 }
 
-// racks lists each host under every name by which a daemon may ask for it.
-func (b *builder) racks() topology.Table {
-	table, owners := topology.Table{}, map[string]string{}
-	for _, host := range b.file.Members {
-		table[host.Name] = host.Rack
+// NamesIn gives all the names by which a daemon may ask about a host.
+func NamesIn(facts map[string]wire.Facts) spec.NamesOf {
+	return func(host string) []string {
+		known := facts[host]
+		all := []string{known.IP, known.Address, known.CanonicalName}
+		if external := known.External; external != nil {
+			all = append(all, external.IP, external.Address, external.Hostname)
+		}
+		names := []string{host}
+		for _, name := range all {
+			if name = topology.Spell(name); name != "" && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		return names
 	}
+}
+
+func (b *builder) namesOf(host string) []string { return NamesIn(b.Facts)(host) }
+
+// assignRacks also counts a change that moves a host which the cluster already has.
+func (b *builder) assignRacks() {
+	b.file.AssignRacks(b.namesOf)
+	b.Choices.RackMoves = b.Previous.RackMoves
+	if slices.ContainsFunc(b.file.Members, func(host spec.Host) bool { return cmp.Or(b.Racks[host.Name], host.Rack) != host.Rack }) {
+		b.Choices.RackMoves++
+	}
+}
+
+func (b *builder) checkAddresses() {
+	owners := map[string]string{}
 	for _, host := range b.file.Members {
 		facts := b.facts(host)
 		for _, name := range []string{facts.IP, strings.ToLower(facts.Address)} {
@@ -60,19 +87,9 @@ func (b *builder) racks() topology.Table {
 				host.At.Errorf("%s and %s both have the address %s; give one of their agents another with --address", owner, host.Name, name)
 				break
 			}
-			table[name], owners[name] = host.Rack, host.Name
-		}
-		others := []string{facts.CanonicalName}
-		if external := facts.External; external != nil {
-			others = append(others, external.Address, external.IP, external.Hostname)
-		}
-		for _, name := range others {
-			if name = strings.ToLower(name); name != "" && table[name] == "" {
-				table[name] = host.Rack
-			}
+			owners[name] = host.Name
 		}
 	}
-	return table
 }
 
 // warnOfIdleHosts catches a host that was added to the file, but to no component's selector.

@@ -36,6 +36,8 @@ type Choices struct {
 	IDs map[string][]string `json:"ids"`
 	// Addresses holds, by Key, the last address of every host that has run a component with a leave hook.
 	Addresses map[string]map[string]render.Former `json:"addresses,omitempty"`
+	// RackMoves counts the applies that gave a host another rack.
+	RackMoves int `json:"rack_moves,omitempty"`
 	// Claims are by name.
 	Claims map[string]Claim `json:"claims,omitempty"`
 }
@@ -51,6 +53,8 @@ type World struct {
 	Facts map[string]wire.Facts
 	// Previous is what the last apply chose.
 	Previous Choices
+	// Racks gives the rack that each host has had so far.
+	Racks map[string]string
 	// Occupied means that the cluster has services, which tie it to its stack.
 	Occupied bool
 	// Initialised tells, by Key, whether a component holds data.
@@ -140,6 +144,7 @@ func Build(ctx context.Context, file *spec.File, world World) (*Layout, error) {
 	}
 	maps.Copy(b.Choices.IDs, world.Previous.IDs)
 
+	b.assignRacks()
 	b.checkHosts()
 	if err := b.findDefinitions(ctx); err != nil {
 		return nil, err
@@ -149,7 +154,8 @@ func Build(ctx context.Context, file *spec.File, world World) (*Layout, error) {
 	b.orderServices()
 	b.place()
 	b.warnOfIdleHosts()
-	racks := b.racks()
+	b.checkAddresses()
+	racks := file.Topology(b.namesOf)
 	var failures []error
 	b.deriveClaims()
 	for _, service := range b.Services {

@@ -18,7 +18,7 @@ func (b *builder) render(service *Service, racks topology.Table) error {
 		Service: service.Definition,
 		Config:  b.addGenerated(service, b.validConfig(service, service.spec.Config, service.at.At("config"))),
 		Members: b.members(service, software),
-		Racks:   racks,
+		Racks:   racks, RackMoves: b.Choices.RackMoves,
 		Records: map[string]render.Record{},
 	}
 	input.Front = b.expose(service, input.Members)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"howdah.dev/howdah/internal/hostrange"
 	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/topology"
 	"howdah.dev/howdah/internal/wire"
@@ -24,8 +25,12 @@ type File struct {
 	*yamlfile.Document
 	// Members are the hosts, one by one, in the order of the file.
 	Members []Host
+	// Table holds the rows under racks.
+	Table topology.Table
 
-	byName map[string]int
+	lineOfRow func(key string) int
+	fallback  string
+	byName    map[string]int
 	// labels holds every host's, as "key: value".
 	labels map[string]bool
 	// excused holds the names of hosts that the file lists with a wrong spelling.
@@ -37,8 +42,12 @@ type File struct {
 // Host is one host of the cluster.
 type Host struct {
 	Name, Rack string
-	Labels     map[string]string
-	Disks      []Disk
+	// OwnRack means that its entry gives the rack, and not the file's table.
+	OwnRack bool
+	// Unplaced means that neither does, so that it is in the fallback rack.
+	Unplaced bool
+	Labels   map[string]string
+	Disks    []Disk
 	// At is where the file describes it.
 	At yamlfile.Place
 }
@@ -73,7 +82,7 @@ func Parse(content []byte) *File {
 	for i, entry := range file.Hosts {
 		file.addHosts(entry, file.At("hosts", i))
 	}
-	file.settleRacks()
+	file.readRacks()
 	file.checkDeclarations()
 	return file
 }
@@ -85,11 +94,12 @@ func (f *File) addHosts(entry HostEntry, at yamlfile.Place) {
 		if host.Rack, err = topology.ParseRack(entry.Rack); err != nil {
 			at.At("rack").Errorf("%v", err)
 		}
+		host.OwnRack = err == nil
 	}
 	for key, value := range entry.Labels {
 		f.labels[label(key, value)] = true
 	}
-	names, err := hostNames(entry.Name, mostHosts-len(f.Members))
+	names, err := hostNames(entry.Name, hostrange.Most-len(f.Members))
 	if err != nil {
 		at.At("name").Errorf("%v", err)
 		f.lacksHosts = true
@@ -113,14 +123,14 @@ func hostNames(written string, room int) ([]string, error) {
 	if written == "" {
 		return nil, errors.New("a host needs a name")
 	}
-	names, err := ExpandRanges(canonical(written))
+	names, err := hostrange.Expand(canonical(written))
 	switch {
 	case err != nil:
 		return nil, err
 	case slices.ContainsFunc(names, func(name string) bool { return !wire.ValidHostName(name) }):
 		return nil, fmt.Errorf("%q is not a host's name: use letters, digits, dots and dashes, and ranges such as [01-20]", written)
 	case len(names) > room:
-		return nil, fmt.Errorf("a cluster can have at most %d hosts", mostHosts)
+		return nil, fmt.Errorf("a cluster can have at most %d hosts", hostrange.Most)
 	}
 	return names, nil
 }
@@ -156,32 +166,6 @@ func disks(entry HostEntry, at yamlfile.Place) []Disk {
 	add("disks", entry.Disks, true)
 	add("data_dirs", entry.DataDirs, false)
 	return all
-}
-
-// settleRacks blames the racks whose depth is the rarer one, and puts hosts without
-// a rack in the fallback rack.
-func (f *File) settleRacks() {
-	hostsAtDepth := map[int]int{}
-	var usual Host
-	for _, host := range f.Members {
-		if host.Rack == "" {
-			continue
-		}
-		depth := topology.Depth(host.Rack)
-		if hostsAtDepth[depth]++; hostsAtDepth[depth] > hostsAtDepth[topology.Depth(usual.Rack)] {
-			usual = host
-		}
-	}
-	depth := topology.Depth(usual.Rack)
-	for i, host := range f.Members {
-		if host.Rack != "" && topology.Depth(host.Rack) != depth {
-			host.At.At("rack").Errorf("the rack %s has depth %d, but %s on line %d has depth %d; Hadoop needs all racks at one depth",
-				host.Rack, topology.Depth(host.Rack), usual.Rack, usual.At.At("rack").Line(), depth)
-		}
-		if host.Rack == "" {
-			f.Members[i].Rack = topology.Fallback(depth)
-		}
-	}
 }
 
 // Host returns a host of the cluster by its name.

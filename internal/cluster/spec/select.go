@@ -1,48 +1,15 @@
 package spec
 
 import (
-	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"howdah.dev/howdah/internal/hostrange"
 	"howdah.dev/howdah/internal/suggest"
 	"howdah.dev/howdah/internal/yamlfile"
 )
-
-const mostHosts = 100_000
-
-var numberRange = regexp.MustCompile(`\[(\d{1,9})-(\d{1,9})\]`)
-
-// ExpandRanges turns "w[08-10]" into w08, w09 and w10. Numbers are as wide as the first.
-func ExpandRanges(name string) ([]string, error) {
-	found := numberRange.FindStringSubmatchIndex(name)
-	if found == nil {
-		return []string{name}, nil
-	}
-	first, _ := strconv.Atoi(name[found[2]:found[3]]) // the pattern admits only digits
-	last, _ := strconv.Atoi(name[found[4]:found[5]])
-	if last < first {
-		return nil, fmt.Errorf("the range %s runs backwards", name[found[0]:found[1]])
-	}
-	tails, err := ExpandRanges(name[found[1]:])
-	if err != nil {
-		return nil, err
-	}
-	if (last-first+1)*len(tails) > mostHosts {
-		return nil, fmt.Errorf("%s stands for more than %d hosts", name, mostHosts)
-	}
-	var names []string
-	for number := first; number <= last; number++ {
-		for _, tail := range tails {
-			names = append(names, fmt.Sprintf("%s%0*d%s", name[:found[0]], found[3]-found[2], number, tail))
-		}
-	}
-	return names, nil
-}
 
 // Excuse keeps Select quiet about a host whose misspelling under hosts has been reported.
 func (f *File) Excuse(name string) { f.excused[name] = true }
@@ -94,7 +61,7 @@ func (f *File) named(patterns []string, at yamlfile.Place) (hosts []Host, sound 
 	sound = true
 	var indexes []int
 	for i, written := range patterns {
-		expanded, err := ExpandRanges(canonical(written))
+		expanded, err := hostrange.Expand(canonical(written))
 		if err != nil {
 			at.At(i).Errorf("%v", err)
 			sound = false

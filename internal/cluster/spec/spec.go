@@ -17,6 +17,8 @@ type Cluster struct {
 	Stack string `yaml:"stack,omitempty"`
 	// Hosts lists the machines. An agent must have joined under each name.
 	Hosts []HostEntry `yaml:"hosts"`
+	// Racks lists names, IPs and subnets by rack, for clients and for hosts without a rack of their own. "*" stands for all others.
+	Racks map[string][]string `yaml:"racks,omitempty" shape:"list what is in each rack, as in /r1: [w1, 10.0.1.0/24]"`
 	// Services lists what to run, by name. An empty entry takes every default.
 	Services map[string]Service `yaml:"services" shape:"write NAME: {} to take every default"`
 	// Secrets names the values that config and records can use as {{secret.NAME}}.

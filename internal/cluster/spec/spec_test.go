@@ -10,24 +10,6 @@ import (
 	"howdah.dev/howdah/internal/cluster/spec"
 )
 
-func TestExpandRanges(t *testing.T) {
-	for name, want := range map[string]string{
-		"m1":              "m1",
-		"w[08-10]":        "w08 w09 w10",
-		"w[9-11].example": "w9.example w10.example w11.example",
-		"r[1-2]n[0-1]":    "r1n0 r1n1 r2n0 r2n1",
-	} {
-		if got, err := spec.ExpandRanges(name); err != nil || strings.Join(got, " ") != want {
-			t.Errorf("%s: got %v, %v; want %s", name, got, err, want)
-		}
-	}
-	for _, name := range []string{"w[2-1]", "w[0-999999999]", "r[1-999]n[1-999]"} {
-		if got, err := spec.ExpandRanges(name); err == nil {
-			t.Errorf("%s gives %d names", name, len(got))
-		}
-	}
-}
-
 func TestHostsAreSpelledAsAgentsAndHadoopSpellThem(t *testing.T) {
 	file := spec.Parse([]byte(`
 name: c
@@ -37,9 +19,9 @@ hosts:
 services: {}`))
 	labels, disks := map[string]string{"gen": "3.10"}, []spec.Disk{{Path: "/data/1", Mount: true}, {Path: "/srv"}}
 	want := []spec.Host{
-		{Name: "m1.example.com", Rack: "/default/default-rack"},
-		{Name: "w1", Rack: "/dc1/r1", Labels: labels, Disks: disks},
-		{Name: "w2", Rack: "/dc1/r1", Labels: labels, Disks: disks},
+		{Name: "m1.example.com", Rack: "/default/default-rack", Unplaced: true},
+		{Name: "w1", Rack: "/dc1/r1", OwnRack: true, Labels: labels, Disks: disks},
+		{Name: "w2", Rack: "/dc1/r1", OwnRack: true, Labels: labels, Disks: disks},
 	}
 	if diff := cmp.Diff(want, file.Members, cmpopts.IgnoreFields(spec.Host{}, "At")); file.Err() != nil || diff != "" {
 		t.Errorf("%v\n%s", file.Err(), diff)

@@ -34,10 +34,10 @@ func (c *Cluster) ResourceManager() hadoop.ResourceManager {
 // HasRacks ends the test unless HDFS and YARN both have exactly these workers and racks.
 func (c *Cluster) HasRacks(want Racks) {
 	c.lab.T.Helper()
-	c.lab.Equal("the NameNode's racks", c.racks(c.NameNode().Topology(c.lab.T.Context())), want)
+	c.lab.Equal("the NameNode's racks", c.RacksOf(c.NameNode().Topology(c.lab.T.Context())), want)
 	// A NodeManager that an agent has brought back by itself is healthy a moment before it registers.
 	c.lab.Await("the ResourceManager to have these racks", func() error {
-		if got := c.racks(c.ResourceManager().Nodes(c.lab.T.Context())); !maps.Equal(got, want) {
+		if got := c.RacksOf(c.ResourceManager().Nodes(c.lab.T.Context())); !maps.Equal(got, want) {
 			return fmt.Errorf("it has %v, and not %v", got, want)
 		}
 		return nil
@@ -50,10 +50,11 @@ func (c *Cluster) ReplicaRacks(file string) []string {
 	blocks, err := c.NameNode().Replicas(c.lab.T.Context(), file)
 	c.lab.Must(err)
 	c.lab.Equal("blocks of "+file, len(blocks), 1)
-	return slices.Compact(slices.Sorted(maps.Values(c.racks(blocks[0], nil))))
+	return slices.Compact(slices.Sorted(maps.Values(c.RacksOf(blocks[0], nil))))
 }
 
-func (c *Cluster) racks(nodes []hadoop.Node, err error) Racks {
+// RacksOf names the hosts in a master's answer.
+func (c *Cluster) RacksOf(nodes []hadoop.Node, err error) Racks {
 	c.lab.T.Helper()
 	c.lab.Must(err)
 	racks := Racks{}

@@ -1,6 +1,9 @@
 package dev.howdah.hadoop;
 
 import java.io.IOException;
+import java.math.BigInteger;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 import org.apache.hadoop.net.AbstractDNSToSwitchMapping;
 import org.apache.hadoop.net.NetworkTopology;
@@ -21,7 +25,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Answers rack lookups from the file named by howdah.racks.file, and reads it again when it
- * changes. Each line is a host name or IP and its rack; the name "*" gives the rack of all others.
+ * changes. Each line is a host name, an IP or a subnet, and its rack. The longest subnet wins, and
+ * the name "*" gives the rack of all others.
  *
  * <p>This is the form for the NameNode, which then asks by the name that a DataNode reports and not
  * by its IP. A lookup never touches the network, because the NameNode may hold its write lock.
@@ -29,7 +34,11 @@ import org.slf4j.LoggerFactory;
 public class RackMapping extends AbstractDNSToSwitchMapping {
   private static final Logger LOG = LoggerFactory.getLogger(RackMapping.class);
   private static final String FILE_KEY = "howdah.racks.file";
+  private static final String OCTET = "(25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
+  private static final Pattern IPV4 = Pattern.compile("(" + OCTET + "\\.){3}" + OCTET);
+  private static final Pattern IPV6 = Pattern.compile("[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*");
 
+  /** Keys are as normalise and subnet write them. */
   private Map<String, String> racks = Collections.emptyMap();
   private List<Object> versionRead;
   private String lastComplaint;
@@ -40,9 +49,22 @@ public class RackMapping extends AbstractDNSToSwitchMapping {
     String fallback = racks.getOrDefault("*", NetworkTopology.DEFAULT_RACK);
     List<String> answers = new ArrayList<>(names.size());
     for (String name : names) {
-      answers.add(name == null ? fallback : racks.getOrDefault(normalise(name), fallback));
+      String rack = name == null ? null : find(normalise(name));
+      answers.add(rack == null ? fallback : rack);
     }
     return answers;
+  }
+
+  private String find(String name) {
+    byte[] address = address(name);
+    if (address == null) {
+      return racks.get(name);
+    }
+    String rack = null;
+    for (int bits = 8 * address.length; rack == null && bits >= 0; bits--) {
+      rack = racks.get(subnet(address, bits));
+    }
+    return rack;
   }
 
   @Override
@@ -87,12 +109,44 @@ public class RackMapping extends AbstractDNSToSwitchMapping {
       if (columns.length != 2 || !columns[1].startsWith("/")) {
         throw new IOException(file + ":" + number + ": expected a host and a rack such as /r1");
       }
-      parsed.put(normalise(columns[0]), columns[1]);
+      parsed.put(key(normalise(columns[0])), columns[1]);
     }
     if (parsed.isEmpty()) {
       throw new IOException(file + " has no rows");
     }
     return parsed;
+  }
+
+  /** An IP is kept as a subnet of one, so that its spelling does not matter. */
+  private static String key(String written) throws IOException {
+    String[] parts = written.split("/", 2);
+    byte[] address = address(parts[0]);
+    if (address == null && parts.length == 1) {
+      return written;
+    }
+    int width = address == null ? -1 : 8 * address.length;
+    int bits = parts.length == 1 ? width : Integer.parseInt(parts[1]);
+    if (bits < 0 || bits > width) {
+      throw new IOException(written + " is not a subnet");
+    }
+    return subnet(address, bits);
+  }
+
+  private static String subnet(byte[] address, int bits) {
+    return address.length + "/" + bits + "/" + new BigInteger(1, address).shiftRight(8 * address.length - bits).toString(16);
+  }
+
+  /** Returns null for all but an IP. Java looks up no name for these patterns, or within brackets. */
+  private static byte[] address(String name) {
+    String bare = name.indexOf(':') < 0 ? name : name.replaceAll("^\\[|\\]$|%.*", "");
+    try {
+      if (IPV4.matcher(bare).matches()) {
+        return InetAddress.getByName(bare).getAddress();
+      }
+      return IPV6.matcher(bare).matches() ? InetAddress.getByName("[" + bare + "]").getAddress() : null;
+    } catch (UnknownHostException malformed) {
+      return null;
+    }
   }
 
   private static String normalise(String name) {

@@ -118,6 +118,8 @@ components:
     ports:
       rpc: {setting: herd-env/hand, metrics: /prom}
     data: {}
+    env:
+      TOY_RACK: "{{.Host.Rack}}"
     files:
       heads: {text: '{{.Addresses "head" | join ","}}', shared: true, activation: reload}
     process: *serve
@@ -128,6 +130,11 @@ components:
       may_leave: {title: ask, in: head, capability: toy.hook, with: {name: may_leave}}
       leave: {title: drain, in: head, capability: toy.hook, with: {name: leave}}
       rest: {title: rest, in: head, capability: toy.hook, with: {name: rest}}
+      survey: {title: ask, in: head, capability: toy.hook, with: {name: survey}}
+      preview_move: {title: ask, in: head, capability: toy.hook, with: {name: preview_move}}
+      drain: {title: finish its work, in: head, capability: toy.hook, with: {name: drain}}
+      confirm_move: {title: confirm the rack, in: head, capability: toy.hook, with: {name: confirm_move}}
+      repair: {title: repair, in: head, capability: toy.hook, with: {name: repair}}
     alerts:
       disk: {when: disk_used, above: '{{.Config "herd-env/disk_limit"}}', severity: warning, summary: "the disk is {value}% full"}
 

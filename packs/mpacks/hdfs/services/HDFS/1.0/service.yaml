@@ -83,14 +83,16 @@ config:
       hadoop.user.group.static.mapping.overrides: {default: "dr.who=;hdfs=hadoop;yarn=hadoop"}
       # Before it takes over, a controller waits this long, twice, for a NameNode whose host is gone.
       ipc.client.connect.timeout: {type: int, min: 1, default: '{{if eq .Component "zkfc"}}3000{{else}}20000{{end}}'}
+      net.topology.script.file.name: {description: "A topology script of your own, which must lie at this path on every master and NodeManager"}
+      net.topology.script.number.args: {type: int, min: 1}
     refuse:
       - &kerberos
         match: ["*kerberos*", "*keytab*", "*=kerberos"]
         reason: Howdah does not support Kerberos yet, and Hadoop runs unauthenticated
       - match: [fs.default.name]
         reason: the file system is named after the cluster
-      - match: ["net.topology.script.*", "net.topology.table.*"]
-        reason: Hadoop would ignore it; give each host its rack under hosts
+      - match: ["net.topology.table.*"]
+        reason: Hadoop would ignore it; `howdah racks import` takes the table in
   hdfs-site:
     open: true
     not_for_clients: ["dfs.namenode.*", "dfs.datanode.*"]
@@ -183,7 +185,8 @@ settings:
     values:
       hadoop.prometheus.endpoint.enabled: "true"
   racks:
-    hint: give each host its rack under hosts
+    when: '{{not (.Config "core-site/net.topology.script.file.name")}}'
+    hint: give each host its rack under hosts, or set net.topology.script.file.name
     values:
       net.topology.node.switch.mapping.impl: dev.howdah.hadoop.RackMapping
       howdah.racks.file: "{{.Dirs.Conf}}/racks.map"
@@ -243,6 +246,8 @@ components:
     env:
       # Hadoop's tree takes nodes of one depth only, so a new depth needs a restart.
       HOWDAH_RACK_DEPTH: "{{.Racks.Depth}}"
+      # So does any move, where Hadoop caches the answers of a script.
+      HOWDAH_RACK_MOVES: '{{if .Config "core-site/net.topology.script.file.name"}}{{.RackMoves}}{{end}}'
     files:
       core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, metrics, racks]}
       hdfs-site.xml:
@@ -261,6 +266,8 @@ components:
       check.sh: {copy: check.sh, executable: true, activation: none}
       ha.sh: &ha {copy: ha.sh, executable: true, activation: none}
       admin.sh: {copy: admin.sh, executable: true, activation: none}
+      find-script.sh: {copy: find-script.sh, executable: true, activation: none}
+    validate: {command: ["{{.Dirs.Staged}}/find-script.sh", '{{.Config "core-site/net.topology.script.file.name"}}']}
     init:
       verb: format
       once: true
@@ -430,7 +437,7 @@ components:
     data: {every_disk: true}
     env:
       # The NameNode asks for a DataNode's rack when it registers, so a move needs a restart.
-      HOWDAH_RACK: "{{.Host.Rack}}"
+      HOWDAH_RACK: '{{if not (.Config "core-site/net.topology.script.file.name")}}{{.Host.Rack}}{{end}}'
     files:
       core-site.xml: {format: xml, config: core-site, settings: [filesystem, scratch, metrics]}
       hdfs-site.xml: {format: xml, config: hdfs-site, settings: [datanode-address, datanode-data], include: namenodes.xml}
@@ -458,6 +465,10 @@ components:
         with: {user: hdfs, replication: '{{.Config "hdfs-site/dfs.replication"}}'}
       leave: {title: decommission, in: namenode, capability: hdfs.decommission, with: {user: hdfs}}
       rest: {title: enter HDFS's maintenance state, in: namenode, capability: hdfs.enter-maintenance}
+      survey: {title: ask the NameNodes about racks, in: namenode, capability: hdfs.survey, with: {user: hdfs}}
+      preview_move: {title: ask which blocks would be on too few racks, in: namenode, capability: hdfs.preview-move, with: {user: hdfs}}
+      confirm_move: {title: confirm the rack on every NameNode, in: namenode, capability: hdfs.confirm-racks}
+      repair: {title: repair the placement of blocks, in: namenode, capability: hdfs.repair-placement, with: {user: hdfs}}
     alerts:
       down:
         when: down

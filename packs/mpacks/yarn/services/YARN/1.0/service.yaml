@@ -62,6 +62,7 @@ config:
         min: 256
         default: '{{.Least "nodemanager" "yarn-site/yarn.nodemanager.resource.memory-mb" | percent 25 | floor 256 | clamp 512 2048}}'
         description: The default container of a MapReduce task or application master
+      drain_seconds: {type: int, default: 600, description: How long containers get to finish before their node moves to another rack}
       java_options: {type: words, description: More arguments for every JVM outside containers}
       resourcemanager_java_options: {type: words}
       nodemanager_java_options: {type: words}
@@ -86,6 +87,9 @@ config:
       yarn.nodemanager.aux-services: {for: nodemanager, default: mapreduce_shuffle}
       # A JVM reserves far more address space than it uses.
       yarn.nodemanager.vmem-check-enabled: {type: bool, for: nodemanager, default: false}
+      yarn.nodemanager.health-checker.script.path: {for: nodemanager, default: "{{.Dirs.Conf}}/health-script"}
+      yarn.nodemanager.health-checker.interval-ms: {type: int, min: 1, for: nodemanager, default: 60000}
+      yarn.nodemanager.health-checker.timeout-ms: {type: int, min: 1, for: nodemanager, default: 120000}
       yarn.nodemanager.env-whitelist:
         for: nodemanager
         default: JAVA_HOME,HADOOP_HOME,HADOOP_COMMON_HOME,HADOOP_HDFS_HOME,HADOOP_YARN_HOME,HADOOP_MAPRED_HOME,HADOOP_CONF_DIR,PATH,LANG,TZ
@@ -136,6 +140,12 @@ config:
       yarn.scheduler.capacity.root.queues: {default: default}
       yarn.scheduler.capacity.root.default.capacity: {default: 100}
       yarn.scheduler.capacity.maximum-am-resource-percent: {default: 0.5}
+      yarn.scheduler.capacity.node-locality-delay: {type: int, min: -1, description: "Offers that are let pass before the data's rack will do: 40 unless given"}
+      yarn.scheduler.capacity.rack-locality-additional-delay: {type: int, min: -1, description: Further offers before any rack will do}
+      yarn.scheduler.capacity.per-node-heartbeat.maximum-offswitch-assignments: {type: int, min: 1}
+  health-script:
+    properties:
+      content: {type: content, default_file: health-script, description: A program that each NodeManager runs to judge its host}
   log4j:
     open: true
     properties:
@@ -213,6 +223,8 @@ settings:
       hadoop.prometheus.endpoint.enabled: "true"
   # Final, so that a job reads the rack file of the host it runs on, wherever it was submitted.
   racks:
+    when: '{{not (.Inherited "hdfs/core-site.xml" "net.topology.script.file.name")}}'
+    hint: for a topology script of your own, set net.topology.script.file.name in HDFS's core-site
     final: true
     values:
       net.topology.node.switch.mapping.impl: dev.howdah.hadoop.YarnRackMapping
@@ -266,6 +278,9 @@ components:
       tracker: {setting: yarn-env/resourcemanager_tracker_port}
       admin: {setting: yarn-env/resourcemanager_admin_port}
       http: {setting: yarn-env/resourcemanager_http_port, web: true, metrics: /prom}
+    env:
+      # It caches the answers of a topology script until it restarts.
+      HOWDAH_RACK_MOVES: '{{if .Inherited "hdfs/core-site.xml" "net.topology.script.file.name"}}{{.RackMoves}}{{end}}'
     files:
       yarn-site.xml:
         format: xml
@@ -282,6 +297,8 @@ components:
       mapred-site.xml: {format: xml, config: mapred-site, settings: history, activation: none}
       check.sh: {copy: check.sh, executable: true, activation: none}
       reload.sh: {copy: reload.sh, executable: true, activation: none}
+      find-script.sh: {copy: find-script.sh, executable: true, activation: none}
+    validate: {command: ["{{.Dirs.Staged}}/find-script.sh", '{{.Inherited "hdfs/core-site.xml" "net.topology.script.file.name"}}']}
     process:
       class: org.apache.hadoop.yarn.server.resourcemanager.ResourceManager
       heap_mb: '{{.Config "yarn-env/resourcemanager_heap_mb"}}'
@@ -321,21 +338,23 @@ components:
     data: {every_disk: true, scratch: true}
     env:
       # The ResourceManager asks for a node's rack when it registers, so a move needs a restart.
-      HOWDAH_RACK: "{{.Host.Rack}}"
+      HOWDAH_RACK: '{{if not (.Inherited "hdfs/core-site.xml" "net.topology.script.file.name")}}{{.Host.Rack}}{{end}}'
     files:
       yarn-site.xml:
         {format: xml, config: yarn-site, settings: [resourcemanager, resourcemanagers, log-server, nodemanager-address, nodemanager-data]}
       mapred-site.xml: {format: xml, config: mapred-site, settings: history}
+      health-script: {content: health-script/content, executable: true, activation: none}
     process:
       class: org.apache.hadoop.yarn.server.nodemanager.NodeManager
       heap_mb: '{{.Config "yarn-env/nodemanager_heap_mb"}}'
       options: '{{.Config "yarn-env/nodemanager_java_options"}}'
     restart_cost: the containers on that host are ended
-    # Its health is its own, or a failover would raise an alert for every node.
+    # Its health is its own, or a failover would raise an alert for every node. What the health
+    # script says is about the host, and must not hold up changes.
     health:
       - name: the NodeManager finds its disks usable
-        http: 'http://{{.Bind "http"}}/ws/v1/node/info'
-        expect: 'nodeHealthy\W+true'
+        http: &node 'http://{{.Bind "http"}}/ws/v1/node/info'
+        expect: '(?s)nodeHealthy\W+true|healthReport.*(ERROR|health script|Cannot run program)'
     setup:
       - capability: yarn.registered
         with:
@@ -343,12 +362,26 @@ components:
           node: '{{.Host.CanonicalName}}:{{.Port "rpc"}}'
     hooks:
       leave: {title: decommission, in: resourcemanager, capability: yarn.decommission}
+      survey: {title: ask the ResourceManager about racks, in: resourcemanager, capability: yarn.survey}
+      preview_move:
+        title: ask which containers run there
+        in: resourcemanager
+        capability: yarn.preview-move
+        with: &drain {user: yarn, seconds: '{{.Config "yarn-env/drain_seconds"}}'}
+      drain: {title: let its containers finish, in: resourcemanager, capability: yarn.drain, with: *drain}
+      confirm_move: {title: confirm the rack on the active ResourceManager, in: resourcemanager, capability: yarn.confirm-racks, with: {user: yarn}}
     alerts:
       down:
         when: down
         severity: warning
         summary: a NodeManager is down, or has no usable disk
         hint: Read its log with `howdah logs`. YARN gives up on a disk that is 90% full.
+      unhealthy:
+        http: *node
+        match: '(?s)healthReport.*(?:ERROR|health script|Cannot run program)'
+        severity: warning
+        summary: a NodeManager's health script has taken it out of service
+        hint: "`howdah nodes` shows what the script says. The node returns by itself once that passes."
       disk_used:
         when: disk_used
         above: "85"
