@@ -21,7 +21,7 @@ test:
 lint: $(GOLANGCI_LINT)
 	scripts/need.sh shellcheck
 	$(GOLANGCI_LINT) run
-	find .ci bench packs scripts test -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck {} +
+	find .ci bench internal packs scripts test -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck {} +
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin/tools) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
@@ -33,10 +33,11 @@ e2e: build
 	go test -tags e2e -c -o bin/e2e.test ./test/e2e
 	test/e2e/run.sh $(E2E_FLAGS)
 
-# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy and config.
+# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config and racks.
 bench: build
-	$(if $(filter store config,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
-	$(if $(filter store deploy,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
+	$(if $(filter store config racks,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
+	$(if $(filter store deploy racks,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
+	$(if $(filter store deploy config,$(BENCH_FLAGS)),,scripts/need.sh python3)
 	go build -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
 

@@ -1,9 +1,10 @@
 // Command bench measures bin/howdah against its targets, and fails if it misses one.
-// Run it with `make bench`. It has three suites, and runs all unless it is given a name:
+// Run it with `make bench`. It has four suites, and runs all unless it is given a name:
 //
 //	store   importing a large bundle, and working with a thousand packs
 //	deploy  `howdah apply`, against a script that starts the same daemons
 //	config  `howdah apply` on twenty hosts, against Ansible writing the same files
+//	racks   the exported script against a Python one, and an audit of a million blocks
 package main
 
 import (
@@ -23,17 +24,18 @@ const program = "bin/howdah"
 type benchmark func(ctx context.Context, rounds int, out *report) error
 
 var suites = map[string][]benchmark{
-	"":       {benchBundles, benchCatalog, benchDeploy, benchConfig},
+	"":       {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit},
 	"store":  {benchBundles, benchCatalog},
 	"deploy": {benchDeploy},
 	"config": {benchConfig},
+	"racks":  {benchScript, benchAudit},
 }
 
 func main() {
 	log.SetFlags(0)
 	rounds := flag.Int("rounds", 3, "how often to take each figure")
 	flag.Usage = func() {
-		log.Print("usage: bench [-rounds N] [store | deploy | config]")
+		log.Print("usage: bench [-rounds N] [store | deploy | config | racks]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
