@@ -34,7 +34,14 @@ func (b *bank) killedResourceManager(*testing.T) {
 		jobs, _ := manager.Applications(b.T.Context())
 		return slices.ContainsFunc(jobs, func(job hadoop.Application) bool { return job.State == "RUNNING" })
 	})
+	// Its agent would have it back in time to win the election again, and that is no failover.
+	b.Host(active).KillAgent()
 	victim.Kill()
+	b.Await("the standby to take over", func() error {
+		_, err := hadoop.ResourceManagerIn(b.T.Context(), b.cluster.Record("yarn"))
+		return err
+	})
+	b.Host(active).StartAgent()
 	job.Succeeds().Says("Estimated value of Pi")
 	b.Equal("the same ResourceManager is active", b.active("yarn/resourcemanager") == active, false)
 
