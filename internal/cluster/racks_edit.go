@@ -46,15 +46,19 @@ func (m *Manager) Inventory(ctx context.Context, cluster string) (Inventory, err
 	if err != nil {
 		return Inventory{}, err
 	}
-	file, namesOf := spec.Parse(current.Source), namesAmong(m.hosts(ctx, nil))
+	return current.inventory(m.hosts(ctx, nil)), nil
+}
+
+func (s *state) inventory(hosts map[string]fleet.Host) Inventory {
+	file, namesOf := spec.Parse(s.Source), namesAmong(hosts)
 	var inventory Inventory
 	for i, host := range file.Members {
-		file.Members[i].Rack = current.Racks[host.Name]
-		inventory.Hosts = append(inventory.Hosts, RackedHost{Name: host.Name, Rack: current.Racks[host.Name], Aliases: namesOf(host.Name)[1:]})
+		file.Members[i].Rack = s.Racks[host.Name]
+		inventory.Hosts = append(inventory.Hosts, RackedHost{Name: host.Name, Rack: s.Racks[host.Name], Aliases: namesOf(host.Name)[1:]})
 	}
 	inventory.Table = file.Topology(namesOf)
 	inventory.Table[topology.Others] = inventory.Table.Fallback()
-	return inventory, nil
+	return inventory
 }
 
 // RackEdit is what every request to change racks has.

@@ -64,9 +64,9 @@ func (s *state) rackSite(hosts map[string]fleet.Host) survey.Site {
 func (s *surveyed) Site() survey.Site { return s.site }
 
 // Host takes a host of the cluster by any of its names, and places any other as the masters would.
-func (s *surveyed) Host(ctx context.Context, name string) (host, rack string) {
+func (s *surveyed) Host(_ context.Context, name string) (host, rack string) {
 	name = topology.Spell(name)
-	inventory, _ := s.Inventory(ctx, s.current.Name) // the cluster has just been loaded
+	inventory := s.current.inventory(s.hosts)
 	for _, known := range inventory.Hosts {
 		for _, alias := range append(known.Aliases, known.Name) {
 			if alias == name {

@@ -13,13 +13,12 @@ import (
 	"howdah.dev/howdah/internal/survey"
 )
 
-// These are variables so that tests need not wait.
-var (
-	// registrationTime is ample for a worker that has started to reach all of its masters.
-	registrationTime = 90 * time.Second
-	// repairPatience is how long a repair goes on without a block fewer to copy.
-	repairPatience = 15 * time.Minute
-)
+// registrationTime is ample for a worker that has started to reach all of its masters.
+// It is a variable so that tests need not wait.
+var registrationTime = 90 * time.Second
+
+// repairPatience is how long a repair goes on without a block fewer to copy.
+const repairPatience = 15 * time.Minute
 
 // previewBlocks says what the scene's racks would mean for the blocks.
 func previewBlocks(ctx context.Context, call capability.Call) (capability.Answer, error) {

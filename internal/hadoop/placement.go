@@ -91,9 +91,9 @@ func cannotCarry(workersIn map[string]int, policy codingPolicy) string {
 	return fmt.Sprintf("%s needs %d DataNodes with at most %d to a rack, and the racks have room for %d", policy.name, parts, policy.parity, room)
 }
 
-func (p *spread) uncarried(workersIn map[string]int) (reasons []string) {
+func (p *spread) uncarried() (reasons []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.policies)) {
-		if why := cannotCarry(workersIn, p.policies[name]); why != "" {
+		if why := cannotCarry(p.workersIn, p.policies[name]); why != "" {
 			reasons = append(reasons, why)
 		}
 	}
@@ -124,7 +124,7 @@ func (p *spread) findings(enabled []string) []survey.Finding {
 		Hint: "`hdfs fsck / -replicate` has them copied, once the NameNode has the right racks.",
 	}
 	coding := survey.Finding{
-		Name: survey.ErasureCoding, Severity: survey.Warning, Items: p.uncarried(p.workersIn),
+		Name: survey.ErasureCoding, Severity: survey.Warning, Items: p.uncarried(),
 		Summary: "erasure-coded files would not survive the loss of a rack", Hint: "Add racks or DataNodes, or copy the files to a directory with a narrower policy.",
 	}
 	if len(p.workersIn) == 1 {
