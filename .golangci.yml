@@ -22,6 +22,10 @@ linters:
           files: ["**/client/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        api:
+          files: ["**/api/*/*/*.go", "!$test"]
+          list-mode: strict
+          allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/]
         foundations:
           files:
             - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,wire,yamlfile}/**"
@@ -48,7 +52,9 @@ linters:
             - {pkg: howdah.dev/howdah/internal/zookeeper, desc: the core knows capabilities and no service}
             - {pkg: howdah.dev/howdah/packs, desc: the core knows no service}
         no-kubernetes:
-          files: ["**/cmd/howdah/**", "**/internal/**", "!**/internal/kube/**"]
+          files: ["**/cmd/howdah/**", "**/internal/**", "!**/internal/{kube,tools}/**"]
           deny:
+            - {pkg: howdah.dev/howdah/api, desc: howdah links no Kubernetes package}
+            - {pkg: howdah.dev/howdah/internal/kube, desc: howdah links no Kubernetes package}
             - {pkg: k8s.io, desc: howdah links no Kubernetes package}
             - {pkg: sigs.k8s.io, desc: howdah links no Kubernetes package}

@@ -4,13 +4,24 @@ export CGO_ENABLED := 0
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-.PHONY: build demo test lint e2e bench generate clean
+CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
+
+.PHONY: build images demo test lint e2e e2e-hosts e2e-kube bench generate clean
 
 build:
-	go build -o bin/howdah ./cmd/howdah
+	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
+
+# REGISTRY=registry.example.com/team also pushes, and INSECURE=1 lets it speak plain HTTP. ARCHES="amd64 arm64" makes one image of both.
+TAG ?= $(CHART_VERSION)
+ARCHES ?= $(shell go env GOARCH)
+IMAGES_DIR ?= dist/images
+images:
+	for arch in $(ARCHES); do GOOS=linux GOARCH=$$arch go build -ldflags='-s -w' -o bin/linux-$$arch/ ./cmd/howdah-operator || exit; done
+	go run ./internal/tools/images -out '$(IMAGES_DIR)' -tag '$(TAG)' -registry '$(REGISTRY)' $(if $(INSECURE),-insecure) $(ARCHES:%=bin/linux-%/howdah-operator)
 
 # DEMO_FLAGS="--check --dir /some/where" is passed on.
-demo: build
+demo:
+	go build -o bin/ ./cmd/howdah
 	scripts/need.sh java maven
 	exec bin/howdah demo $(DEMO_FLAGS)
 
@@ -27,21 +38,34 @@ $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin/tools) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
-# It needs root, for network namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
-e2e: build
+# Both need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
+e2e: e2e-hosts e2e-kube
+
+e2e-hosts: build
 	scripts/need.sh jdk maven iproute2
 	go test -tags e2e -c -o bin/e2e.test ./test/e2e
 	test/e2e/run.sh $(E2E_FLAGS)
 
-# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config and racks.
+# CLUSTER=FILE runs these in that kubeconfig's cluster, and not in a lab.
+e2e-kube:
+	go test -tags e2e -c -o bin/kube.test ./test/kube/cluster
+ifdef CLUSTER
+	$(if $(REGISTRY),$(MAKE) images)
+	bin/kube.test -test.v -test.timeout 30m -cluster '$(CLUSTER)' $(if $(REGISTRY),-set 'image.registry=$(REGISTRY)' -set 'image.tag=$(TAG)') $(E2E_FLAGS)
+else
+	$(MAKE) images IMAGES_DIR=bin/kube/images TAG=$(CHART_VERSION) REGISTRY=
+	test/kube/run.sh $(E2E_FLAGS)
+endif
+
+# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks and listeners.
 bench: build
-	$(if $(filter store config racks,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
-	$(if $(filter store deploy racks,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
-	$(if $(filter store deploy config,$(BENCH_FLAGS)),,scripts/need.sh python3)
+	$(if $(filter store config racks listeners,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
+	$(if $(filter store deploy racks listeners,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
+	$(if $(filter store deploy config listeners,$(BENCH_FLAGS)),,scripts/need.sh python3)
 	go build -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
 
-# Run it after changing the Java classes, a shared file of the packs, or a YAML format.
+# Run it after changing the Java classes, a shared file of the packs, a YAML format or api/.
 generate:
 	scripts/need.sh jdk maven
 	scripts/build-java-classes.sh

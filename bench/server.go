@@ -161,11 +161,17 @@ func (s *server) extraMemory(work func() error) (int64, error) {
 	if err := work(); err != nil {
 		return 0, err
 	}
-	status, err := os.ReadFile(proc + "/status")
+	peak, err := peakMemory(s.command.Process.Pid)
+	return peak - before, err
+}
+
+// peakMemory returns the most that a process has had resident.
+func peakMemory(pid int) (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	match := peakLine.FindSubmatch(status)
 	if match == nil {
-		return 0, errors.Join(errors.New("cannot read the server's peak memory"), err)
+		return 0, errors.Join(errors.New("cannot read a process's peak memory"), err)
 	}
 	kibibytes, err := strconv.ParseInt(string(match[1]), 10, 64)
-	return kibibytes<<10 - before, err
+	return kibibytes << 10, err
 }

@@ -2,7 +2,7 @@
 # Installs whichever of the named tools are missing, on Debian or Ubuntu. Without the
 # right to, it prints the one command that will.
 #
-#   need.sh java jdk maven postgresql python3 shellcheck iproute2 curl ansible-core
+#   need.sh java jdk maven postgresql python3 shellcheck iproute2 curl ansible-core kube-lab
 set -eu
 
 has_java_17() {
@@ -32,6 +32,13 @@ java_package() {
   fi
 }
 
+# The lab needs these very packages: it knows where they keep their files, and that two are static.
+lab_packages() {
+  for package in containerd runc containernetworking-plugins iproute2 iptables conntrack busybox-static catatonit openssl; do
+    [ "$(dpkg-query -Wf '${db:Status-Status}' $package 2>/dev/null)" = installed ] || echo $package
+  done
+}
+
 # missing prints the packages to install.
 missing() {
   for tool; do
@@ -42,6 +49,7 @@ missing() {
     postgresql) has_postgresql || echo postgresql ;;
     python3) [ -x /usr/bin/python3 ] || echo python3 ;; # a service's user cannot reach one in a home directory
     iproute2) PATH=$PATH:/usr/sbin:/sbin has ip || echo iproute2 ;;
+    kube-lab) lab_packages ;;
     ansible-core) has ansible-playbook || echo ansible-core ;;
     *) has "$tool" || echo "$tool" ;;
     esac

@@ -1,5 +1,6 @@
-// Command generate rewrites the files that follow from others: the JSON Schemas, and
-// the digests of the packs' shared files. Run it from the repository's root.
+// Command generate rewrites the files that follow from others: the JSON Schemas, the
+// CRDs and deep copies, and the digests of the packs' shared files. Run it from the
+// repository's root.
 package main
 
 import (
@@ -25,7 +26,7 @@ func main() {
 // generated returns what each generated file should hold, by its path.
 func generated(root string) (map[string][]byte, error) {
 	files := map[string][]byte{}
-	return files, errors.Join(sharedFileLists(root, files), schemas(root, files))
+	return files, errors.Join(sharedFileLists(root, files), schemas(root, files), kubernetesAPI(root, files))
 }
 
 var (
