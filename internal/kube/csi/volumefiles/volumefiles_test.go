@@ -107,7 +107,7 @@ func TestAReaderNeverSeesAPart(t *testing.T) {
 	for len(written) == 0 {
 		for name, length := range map[string]int{"address": 9, "ports/http": 4, "env": 93} {
 			if content, err := os.ReadFile(dir + "/default-address/" + name); err != nil || len(content) != length {
-				<-written
+				must(t, <-written)
 				t.Fatalf("%s reads %q (%d bytes): %v", name, content, len(content), err)
 			}
 		}
