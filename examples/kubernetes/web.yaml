@@ -8,6 +8,8 @@ metadata:
   name: web
 spec:
   serviceName: web
+  # A listener claim that stayed would keep its Service, and its class for the next pod.
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}
   selector:
     matchLabels: {app: web}
   template:

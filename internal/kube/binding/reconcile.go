@@ -36,11 +36,15 @@ type reconciler struct {
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
 	err := r.cluster.Get(ctx, request.NamespacedName, &pod)
-	if err != nil || pod.Spec.NodeName == "" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+	if err != nil || pod.Spec.NodeName == "" || hasEnded(&pod) {
 		r.dependents.set(request.NamespacedName, nil)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	return report.Outcome(0, r.bind(ctx, &pod))
+}
+
+func hasEnded(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 func (r *reconciler) bind(ctx context.Context, pod *corev1.Pod) error {
@@ -74,7 +78,7 @@ func (r *reconciler) bind(ctx context.Context, pod *corev1.Pod) error {
 		}
 	}
 	// The labels come first, so that a pod which has an address also gets its traffic.
-	if err := r.labelPod(ctx, pod, wanted, complete && failures == nil); err != nil {
+	if err := r.labelPod(ctx, pod, volumes, wanted, complete && failures == nil); err != nil {
 		return err
 	}
 	return errors.Join(failures, addresses.save(ctx, r.cluster))
@@ -106,12 +110,23 @@ func (r *reconciler) note(ctx context.Context, pod *corev1.Pod, v volume, l *lis
 		r.tell(pod, severity, reasonWaiting, v, why)
 		return nil
 	}
-	// The author of a pod may never look at the Listener that was made for it.
-	resolved := meta.FindStatusCondition(l.Status.Conditions, listeners.ConditionClassResolved)
-	if resolved != nil && resolved.Reason != listeners.ReasonClassFound && !addresses.has(v) {
-		r.tell(pod, corev1.EventTypeWarning, resolved.Reason, v, resolved.Message)
+	if !addresses.has(v) {
+		r.warnOfSurprises(pod, v, l)
 	}
 	return addresses.set(v, entry)
+}
+
+// warnOfSurprises is for the author of a pod, who may never look at its Listener.
+func (r *reconciler) warnOfSurprises(pod *corev1.Pod, v volume, l *listeners.Listener) {
+	if resolved := meta.FindStatusCondition(l.Status.Conditions, listeners.ConditionClassResolved); resolved != nil && resolved.Reason != listeners.ReasonClassFound {
+		r.tell(pod, corev1.EventTypeWarning, resolved.Reason, v, resolved.Message)
+	}
+	if v.MayCreate() && v.Class != l.Spec.ClassName {
+		r.tell(pod, corev1.EventTypeWarning, "ClassDiffers", v, fmt.Sprintf("it asks for the class %q, but is exposed by Listener %q, whose class is %q", v.Class, l.Name, l.Spec.ClassName))
+	}
+	if v.Unknown != "" {
+		r.tell(pod, corev1.EventTypeWarning, "UnknownAnnotation", v, fmt.Sprintf("%s means nothing; the annotations are %s and %s", v.Unknown, listeners.AnnotationClass, listeners.AnnotationListenerName))
+	}
 }
 
 func (r *reconciler) tell(pod *corev1.Pod, severity, reason string, v volume, message string) {
@@ -136,11 +151,16 @@ func (r *reconciler) labelVolume(ctx context.Context, pod *corev1.Pod, v volume,
 }
 
 // labelPod gives a pod the mount labels wanted, and with exactly, takes any other away.
-func (r *reconciler) labelPod(ctx context.Context, pod *corev1.Pod, wanted map[string]string, exactly bool) error {
+func (r *reconciler) labelPod(ctx context.Context, pod *corev1.Pod, volumes []volume, wanted map[string]string, exactly bool) error {
 	changes := map[string]*string{}
 	for key := range mountLabels(pod) {
 		if _, stays := wanted[key]; exactly && !stays {
 			changes[key] = nil
+		}
+	}
+	if len(changes) > 0 {
+		if err := release(ctx, r.cluster, pod, volumes); err != nil {
+			return err
 		}
 	}
 	for key, value := range wanted {

@@ -16,9 +16,9 @@ import (
 // What a PodListeners tells the node plugin, which reads nothing else.
 const (
 	// LabelNode lets each node watch only its own pods' records.
-	LabelNode = listeners.GroupName + "/node"
+	LabelNode = "howdah.dev/node"
 	// annotationVolumeIDs is a JSON object with the pod's name for each volume ID.
-	annotationVolumeIDs = listeners.GroupName + "/volumeIDs"
+	annotationVolumeIDs = "howdah.dev/volumeIDs"
 )
 
 // Addresses returns what a record holds for the volume that the kubelet knows by id.

@@ -2,6 +2,7 @@ package binding
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -21,6 +22,8 @@ type Request struct {
 	HasClass bool // even an empty one
 	// ListenerName is empty where the Listener is named after the pod.
 	ListenerName string
+	// Unknown is a key that has the driver's prefix and no meaning, if there is one.
+	Unknown string
 }
 
 // ReadRequest reads a claim's annotations, or a volume's attributes.
@@ -35,6 +38,12 @@ func ReadRequest(annotations map[string]string) Request {
 	var request Request
 	request.Class, request.HasClass = lookup(listeners.AnnotationClass, aliasClass)
 	request.ListenerName, _ = lookup(listeners.AnnotationListenerName, aliasListenerName)
+	known := []string{listeners.AnnotationClass, aliasClass, listeners.AnnotationListenerName, aliasListenerName}
+	for key := range annotations {
+		if strings.HasPrefix(key, listeners.GroupName+"/") && !slices.Contains(known, key) {
+			request.Unknown = max(request.Unknown, key)
+		}
+	}
 	return request
 }
 

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -50,11 +51,19 @@ func Setup(ctx context.Context, mgr manager.Manager) error {
 		return watch.Each(ctx, cache, &corev1.PodList{}, client.InNamespace(namespace), client.MatchingFields{byClaim: claim})
 	}
 	hasClaims := predicate.NewPredicateFuncs(func(pod client.Object) bool { return len(claimNames(pod.(*corev1.Pod))) > 0 })
+	notAtCreation := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }}
 	matters := watch.Changes(func(pod *corev1.Pod) any { return []any{pod.Labels, pod.Spec.NodeName, pod.Status.Phase} })
 
 	return builder.ControllerManagedBy(mgr).Named("binding").WithOptions(report.Retries()).
 		For(&corev1.Pod{}, builder.WithPredicates(hasClaims, matters)).
 		Owns(&listeners.PodListeners{}).
+		// With a pod gone, those that shared its Listener may all ask for the same.
+		Watches(&corev1.Pod{}, watch.Map(func(ctx context.Context, pod *corev1.Pod) (sharers []reconcile.Request) {
+			for key, value := range mountLabels(pod) {
+				sharers = append(sharers, watch.Each(ctx, cache, &corev1.PodList{}, client.InNamespace(pod.Namespace), client.MatchingLabels{key: value})...)
+			}
+			return sharers
+		}), builder.WithPredicates(notAtCreation, watch.Changes(func(pod *corev1.Pod) any { return pod.DeletionTimestamp != nil || hasEnded(pod) }))).
 		Watches(&corev1.PersistentVolumeClaim{}, watch.Map(func(ctx context.Context, claim *corev1.PersistentVolumeClaim) []reconcile.Request {
 			return using(ctx, claim.Namespace, claim.Name)
 		})).

@@ -31,6 +31,8 @@ type volume struct {
 // createdForName marks a Listener that a claim has named, and so may share with others.
 const createdForName = "name"
 
+const annotationProvisionedBy = "pv.kubernetes.io/provisioned-by"
+
 // IsListenerVolume reports whether a PersistentVolume is this driver's.
 func IsListenerVolume(volume *corev1.PersistentVolume) bool {
 	return volume.Spec.CSI != nil && volume.Spec.CSI.Driver == listeners.GroupName
@@ -72,7 +74,8 @@ func listenerVolumes(ctx context.Context, cluster client.Reader, pod *corev1.Pod
 			complete = false
 		case IsListenerVolume(persistent):
 			found.id, found.labels, found.persistent = persistent.Spec.CSI.VolumeHandle, claim.Labels, persistent
-			if found.Request = ReadRequest(claim.Annotations); found.Request == (Request{}) {
+			// A provisioned volume's attributes are only what its claim once said.
+			if found.Request = ReadRequest(claim.Annotations); found.Request == (Request{}) && persistent.Annotations[annotationProvisionedBy] == "" {
 				found.Request = ReadRequest(persistent.Spec.CSI.VolumeAttributes)
 			}
 			volumes = append(volumes, found)
@@ -112,6 +115,9 @@ func nameListeners(pod *corev1.Pod, volumes []volume) {
 			v.listener, v.createdFor = first.listener, first.createdFor
 		case len(firstOfClass) == 0:
 			v.listener, v.createdFor, firstOfClass[v.Class] = pod.Name, "pod/"+pod.Name, v
+		case v.persistent == nil:
+			// Two pods' inline volumes can come to one name, and have no claim that only one could get.
+			v.listener, v.createdFor, firstOfClass[v.Class] = v.claim, "pod/"+pod.Name+"/"+v.name, v
 		default:
 			v.listener, v.createdFor, firstOfClass[v.Class] = v.claim, "claim/"+v.claim, v
 		}

@@ -168,10 +168,11 @@ func (v *Volumes) Reconcile(_ context.Context, request reconcile.Request) (resul
 
 func (v *Volumes) unpublish(target string) error {
 	v.mutex.Lock()
-	defer v.mutex.Unlock()
+	delete(v.published, target)
+	v.mutex.Unlock()
+	// A pod may have filled its volume, and the node's others need not wait for that.
 	if err := os.RemoveAll(target); err != nil {
 		return err
 	}
-	delete(v.published, target)
 	return statefile.Remove(v.stateFile(target))
 }

@@ -18,7 +18,7 @@ import (
 // annotationApplied holds what was last asked of a Service. It tells a field that we have
 // dropped from one that a cloud controller has added. Server-side apply would too, but it
 // cannot refuse to take over a Service that someone has just created.
-const annotationApplied = listeners.GroupName + "/applied"
+const annotationApplied = "howdah.dev/applied"
 
 // managed is the part of a Service that a Listener decides.
 type managed struct {

@@ -16,7 +16,7 @@ import (
 )
 
 // AnnotationPinnedNode names the node that a PersistentVolume is tied to.
-const AnnotationPinnedNode = listeners.GroupName + "/pinnedNode"
+const AnnotationPinnedNode = "howdah.dev/pinnedNode"
 
 // IsReplica reports whether a pod is a StatefulSet's, and so comes back under its name.
 func IsReplica(pod *corev1.Pod) bool { return pod.Labels[appsv1.StatefulSetPodNameLabel] != "" }

@@ -63,7 +63,7 @@ func (c Class) preferred(served corev1.ServiceType) listeners.AddressType {
 
 // classCondition says whether a Listener got the class that it names.
 func classCondition(ctx context.Context, cluster client.Reader, name string, class Class) (metav1.Condition, error) {
-	const fallback = "so the Service is a ClusterIP, reachable only inside the cluster"
+	const fallback = "which stands for a ClusterIP Service, reachable only inside the cluster"
 	switch {
 	case class.Found:
 		return condition(listeners.ConditionClassResolved, true, listeners.ReasonClassFound, ""), nil

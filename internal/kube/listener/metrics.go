@@ -11,7 +11,7 @@ import (
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 )
 
-var listenersByReason = prometheus.NewDesc("howdah_listeners", "Listeners, by the reasons of their conditions.", []string{"ready", "class"}, nil)
+var listenersByReason = prometheus.NewDesc("howdah_listeners", "Listeners, by the reasons of their conditions.", []string{"ready", "class_resolved"}, nil)
 
 // Census counts the cached Listeners whenever it is scraped.
 type Census struct{ Cache client.Reader }

@@ -91,28 +91,45 @@ func (r *reconciler) reconcileService(ctx context.Context, l *listeners.Listener
 	}
 
 	if len(l.Spec.Ports) == 0 {
-		if current != nil && current.DeletionTimestamp == nil {
-			if err := r.cluster.Delete(ctx, current, client.Preconditions{UID: &current.UID}); client.IgnoreNotFound(err) != nil {
-				return nil, err
-			}
-		}
-		return nil, &obstacle{reason: listeners.ReasonNoPorts, message: "there are no ports to expose; list them in spec.ports, or in the pod's containers"}
+		return nil, r.withdraw(ctx, current, &obstacle{
+			reason: listeners.ReasonNoPorts, message: "there are no ports to expose; list them in spec.ports, or in the pod's containers",
+		})
 	}
 	wanted, err := wantedService(l, class)
-	if err != nil {
-		return current, &obstacle{reason: listeners.ReasonInvalidOverrides, message: err.Error()}
+	switch {
+	case err != nil:
+		err = &obstacle{reason: listeners.ReasonInvalidOverrides, message: err.Error()}
+	case current == nil:
+		if err = rejection(createService(ctx, r.cluster, l, wanted)); err == nil {
+			return wanted, nil
+		}
+	default:
+		err = rejection(updateService(ctx, r.cluster, current, wanted))
 	}
-	if current != nil {
-		return current, rejection(updateService(ctx, r.cluster, current, wanted))
+	// A mistake elsewhere in the spec must not keep open what its class has closed.
+	blocked, isBlocked := errors.AsType[*obstacle](err)
+	if isBlocked && current != nil && (blocked.retry == nil || apierrors.IsInvalid(blocked.retry)) && reach[current.Spec.Type] > reach[class.ServiceType] {
+		return nil, r.withdraw(ctx, current, blocked)
 	}
-	if err := createService(ctx, r.cluster, l, wanted); err != nil {
-		return nil, rejection(err)
+	return current, err
+}
+
+// reach orders the types by how far they expose a Service.
+var reach = map[corev1.ServiceType]int{corev1.ServiceTypeNodePort: 1, corev1.ServiceTypeLoadBalancer: 2}
+
+// withdraw deletes a Service if there is one, and returns why unless that fails.
+func (r *reconciler) withdraw(ctx context.Context, service *corev1.Service, why *obstacle) error {
+	if service != nil && service.DeletionTimestamp == nil {
+		if err := r.cluster.Delete(ctx, service, client.Preconditions{UID: &service.UID}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
 	}
-	return wanted, nil
+	return why
 }
 
 func conflict(l *listeners.Listener, service *corev1.Service) error {
-	message := fmt.Sprintf("Service %q exists and is not this Listener's; delete it, or give the Listener another name", service.Name)
+	message := fmt.Sprintf("Service %q exists and is not this Listener's; delete it, or choose another name, for a volume by its annotation %s",
+		service.Name, listeners.AnnotationListenerName)
 	if owner := metav1.GetControllerOf(service); owner != nil && owner.Kind == "Listener" && owner.Name == l.Name {
 		message = fmt.Sprintf("Service %q belongs to an earlier Listener of this name, and has yet to be deleted", service.Name)
 	}

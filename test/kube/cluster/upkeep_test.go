@@ -61,7 +61,7 @@ func TestAStandbyControllerTakesOver(t *testing.T) {
 	s.Reaches("web", listeners.ReasonAddressed)
 	for _, pod := range s.ownPods("controller") {
 		if pod.Name == leader() {
-			s.Contains(s.metrics(pod), `howdah_listeners{class="ClassFound",ready="Addressed"}`, `leader_election_master_status{name="howdah-operator"} 1`)
+			s.Contains(s.metrics(pod), `howdah_listeners{class_resolved="ClassFound",ready="Addressed"}`, `leader_election_master_status{name="howdah-operator"} 1`)
 			return
 		}
 	}

@@ -118,6 +118,42 @@ func TestANamedListenerWithAClassIsCreatedForAllItsClaims(t *testing.T) {
 	s.Equal("the pod's labels", space.Get[corev1.Pod](s, "b").Labels, space.Get[Service](s, l.Status.ServiceName).Spec.Selector)
 }
 
+func TestASharedListenerFollowsItsPodsOnceTheyAgree(t *testing.T) {
+	s := begin(t)
+	node(s, "a", "InternalIP", "10.0.0.1")
+	bound(s, "old", "listenerName: shop", "class: external-unstable")
+	bound(s, "new", "listenerName: shop", "class: cluster-internal")
+	pod{name: "old", volumes: claimed("l", "old")}.create(s)
+	recorded(s, "old", "l", "10.0.0.1")
+	pod{name: "new", volumes: claimed("l", "new"), containers: "{name: a, image: a, ports: [{name: http, containerPort: 9090}]}"}.create(s)
+	pod{name: "guest", volumes: inline("l", "listenerName: shop")}.create(s)
+	recorded(s, "new", "l", "10.0.0.1")
+	s.Told("new", `asks for the class "cluster-internal"`)
+
+	remove(s, "old")
+	space.Becomes(s, "shop", addresses, []Address{hostname("shop."+s.Name+".svc."+domain, Ports{"http": 9090})})
+}
+
+func TestAVolumeThatMovesLeavesNoListenerBehind(t *testing.T) {
+	s := begin(t)
+	node(s, "a", "InternalIP", "10.0.0.1")
+	bound(s, "second", "class: external-unstable")
+	pod{name: "web", volumes: inline("a", "class: ''") + claimed("b", "second")}.create(s)
+	recorded(s, "web", "b", "10.0.0.1")
+	space.Patch[corev1.PersistentVolumeClaim](s, "second", "metadata: {annotations: {listeners.kubedoop.dev/class: null}}")
+	recorded(s, "web", "b", "web.$NS.svc."+domain)
+	space.Gone[Listener](s, "second")
+}
+
+func TestInlineVolumesThatComeToOneNameAreKeptApart(t *testing.T) {
+	s := begin(t)
+	pod{name: "a", volumes: inline("first", "class: ''") + inline("b-c", "class: cluster-internal")}.create(s)
+	recorded(s, "a", "b-c")
+	pod{name: "a-b", volumes: inline("first", "class: ''") + inline("c", "class: external-unstable")}.create(s)
+	s.Told("a-b", "was created for pod/a/b-c")
+	s.Equal("the class", className(space.Get[Listener](s, "a-b-c")), "cluster-internal")
+}
+
 func TestASuccessorDoesNotInheritAnOpenClass(t *testing.T) {
 	s := begin(t)
 	node(s, "a", "InternalIP", "10.0.0.1")
@@ -205,6 +241,8 @@ func TestBadClaimsAndPodsAreToldWhy(t *testing.T) {
 	claim{name: "name", annotations: []string{"listenerName: My Listener"}}.create(s)
 	pod{name: "portless", volumes: inline("l", "class: cluster-internal"), containers: "{name: a, image: a}"}.create(s)
 	pod{name: "misnamed", volumes: inline("l", "listenerName: ../x")}.create(s)
+	pod{name: "misspelt", volumes: inline("l", "listenername: web")}.create(s)
+	s.Told("misspelt", "listenername means nothing")
 	s.Told("block", "does not support block")
 	s.Told("name", `"My Listener", which no Listener can be named`)
 	s.Told("portless", "there are no ports")

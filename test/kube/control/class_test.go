@@ -63,10 +63,27 @@ func TestAClassCountsWhileItExists(t *testing.T) {
 	s.Equal("what is left open", fmt.Sprintln(closed.Spec.Type, closed.Spec.Ports[0].NodePort, closed.Spec.HealthCheckNodePort, closed.Annotations["a"]), "ClusterIP 0 0 \n")
 }
 
+func TestAMistakeDoesNotKeepAServiceOpen(t *testing.T) {
+	s := begin(t)
+	s.Class("$NS", "serviceType: LoadBalancer")
+	s.Listener("refused", "className: $NS, objectOverrides: [{spec: {loadBalancerSourceRanges: [192.0.2.0/24]}}], "+web)
+	s.Listener("misspelt", "className: $NS, "+web)
+	s.Reaches("refused", listeners.ReasonWaitingForLoadBalancer)
+	s.Reaches("misspelt", listeners.ReasonWaitingForLoadBalancer)
+	space.Patch[Listener](s, "misspelt", "spec: {objectOverrides: [{spek: {}}]}")
+	s.Reaches("misspelt", listeners.ReasonInvalidOverrides)
+	space.Get[Service](s, "misspelt")
+
+	space.Delete[Class](s, "$NS")
+	space.Gone[Service](s, "refused")
+	space.Gone[Service](s, "misspelt")
+	s.Reaches("refused", listeners.ReasonServiceRejected)
+}
+
 func TestEditsReachEveryServiceAndSpareOthersKeys(t *testing.T) {
 	s := begin(t)
 	keys := func(service *Service) string {
-		delete(service.Annotations, "listeners.kubedoop.dev/applied")
+		delete(service.Annotations, "howdah.dev/applied")
 		return fmt.Sprintln(service.Annotations, service.Labels, service.Spec.ExternalTrafficPolicy)
 	}
 	s.Class("$NS", "serviceType: LoadBalancer, serviceAnnotations: {kept: old, dropped: x}")
