@@ -25,7 +25,7 @@ linters:
         api:
           files: ["**/api/*/*/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/]
+          allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/, howdah.dev/howdah/api/]
         foundations:
           files:
             - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,wire,yamlfile}/**"

@@ -17,9 +17,12 @@ build:
 TAG ?= $(CHART_VERSION)
 ARCHES ?= $(shell go env GOARCH)
 IMAGES_DIR ?= dist/images
+# A product is a pack, or PACK:VERSION. Its image has this machine's Java and architecture.
+PRODUCTS ?= zookeeper
 images:
+	$(if $(PRODUCTS),scripts/need.sh java maven busybox-static)
 	for arch in $(ARCHES); do GOOS=linux GOARCH=$$arch go build $(OPERATOR_TAGS) -ldflags='-s -w' -o bin/linux-$$arch/ ./cmd/howdah-operator || exit; done
-	go run ./internal/tools/images -out '$(IMAGES_DIR)' -tag '$(TAG)' -registry '$(REGISTRY)' $(if $(INSECURE),-insecure) $(ARCHES:%=bin/linux-%/howdah-operator)
+	go run ./internal/tools/images -out '$(IMAGES_DIR)' -tag '$(TAG)' -products '$(PRODUCTS)' -registry '$(REGISTRY)' $(if $(INSECURE),-insecure) $(ARCHES:%=bin/linux-%/howdah-operator)
 
 # DEMO_FLAGS="--check --dir /some/where" is passed on.
 demo:

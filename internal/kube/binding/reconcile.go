@@ -94,12 +94,14 @@ func (r *reconciler) note(ctx context.Context, pod *corev1.Pod, v volume, l *lis
 	why := fmt.Sprintf("Listener %q has no address: %s", l.Name, ready.Message)
 	// The Listener's own list would come too late: a pod has no endpoint until its volumes are mounted.
 	if len(l.Status.NodePorts) > 0 {
-		var node corev1.Node
 		class, err := listener.ResolveClass(ctx, r.cluster, l.Spec.ClassName)
-		if err = errors.Join(err, client.IgnoreNotFound(r.cluster.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, &node))); err != nil {
+		if err != nil {
 			return err
 		}
-		entry = listeners.PodListener{Scope: listeners.ScopeNode, ListenerIngresses: listener.NodeAddress(&node, class, l.Status.NodePorts)}
+		entry.Scope = listeners.ScopeNode
+		if entry.ListenerIngresses, err = listener.NodeAddresses(ctx, r.cluster, class, []string{pod.Spec.NodeName}, l.Status.NodePorts); err != nil {
+			return err
+		}
 		why = fmt.Sprintf("node %q reports no address", pod.Spec.NodeName)
 	}
 	if len(entry.ListenerIngresses) == 0 {

@@ -2,10 +2,12 @@ package listener
 
 import (
 	"cmp"
+	"context"
 	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 )
@@ -21,9 +23,19 @@ func either(hostname, ip string, preferred listeners.AddressType, ports map[stri
 	return nil
 }
 
-// NodeAddress returns where node ports are reached on one node: one address, or none if
-// the node reports none.
-func NodeAddress(node *corev1.Node, class Class, nodePorts map[string]int32) []listeners.IngressAddress {
+// NodeAddresses returns where node ports are reached, once for each of the nodes that reports an address.
+func NodeAddresses(ctx context.Context, cluster client.Reader, class Class, nodes []string, nodePorts map[string]int32) (addresses []listeners.IngressAddress, err error) {
+	for _, name := range nodes {
+		var node corev1.Node
+		if err := cluster.Get(ctx, client.ObjectKey{Name: name}, &node); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		addresses = append(addresses, nodeAddress(&node, class, nodePorts)...)
+	}
+	return inOrder(addresses, class.preferred(corev1.ServiceTypeNodePort)), nil
+}
+
+func nodeAddress(node *corev1.Node, class Class, nodePorts map[string]int32) []listeners.IngressAddress {
 	first := func(kind corev1.NodeAddressType) string {
 		for _, address := range node.Status.Addresses {
 			if address.Type == kind {

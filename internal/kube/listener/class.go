@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	"howdah.dev/howdah/internal/kube/report"
 	"howdah.dev/howdah/internal/suggest"
 )
 
@@ -66,9 +67,9 @@ func classCondition(ctx context.Context, cluster client.Reader, name string, cla
 	const fallback = "which stands for a ClusterIP Service, reachable only inside the cluster"
 	switch {
 	case class.Found:
-		return condition(listeners.ConditionClassResolved, true, listeners.ReasonClassFound, ""), nil
+		return report.Condition(listeners.ConditionClassResolved, true, listeners.ReasonClassFound, ""), nil
 	case name == "":
-		return condition(listeners.ConditionClassResolved, false, listeners.ReasonClassEmpty, "no class is named, "+fallback), nil
+		return report.Condition(listeners.ConditionClassResolved, false, listeners.ReasonClassEmpty, "no class is named, "+fallback), nil
 	}
 	var classes listeners.ListenerClassList
 	if err := cluster.List(ctx, &classes); err != nil {
@@ -83,7 +84,7 @@ func classCondition(ctx context.Context, cluster client.Reader, name string, cla
 	if meant := suggest.Meant(name, known); meant != "" {
 		message += fmt.Sprintf("; did you mean %q?", meant)
 	}
-	return condition(listeners.ConditionClassResolved, false, listeners.ReasonClassNotFound, message), nil
+	return report.Condition(listeners.ConditionClassResolved, false, listeners.ReasonClassNotFound, message), nil
 }
 
 // keepBuiltInClasses creates each built-in class whenever it is absent. One that exists

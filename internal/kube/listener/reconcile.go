@@ -71,7 +71,7 @@ func (r *reconciler) reconcile(ctx context.Context, l *listeners.Listener) (rech
 		}
 	}
 	if isBlocked {
-		ready := condition(listeners.ConditionReady, false, blocked.reason, blocked.message)
+		ready := report.Condition(listeners.ConditionReady, false, blocked.reason, blocked.message)
 		return recheck, errors.Join(r.writeStatus(ctx, l, status, ready, resolved), blocked.retry)
 	}
 	return recheck, r.writeStatus(ctx, l, status, readiness(status, resolved), resolved)
@@ -159,15 +159,8 @@ func (r *reconciler) observe(ctx context.Context, l *listeners.Listener, class C
 		if err != nil {
 			return status, 0, err
 		}
-		for name := range nodes {
-			var node corev1.Node
-			if err := r.cluster.Get(ctx, client.ObjectKey{Name: name}, &node); client.IgnoreNotFound(err) != nil {
-				return status, 0, err
-			}
-			status.IngressAddresses = append(status.IngressAddresses, NodeAddress(&node, class, status.NodePorts)...)
-		}
-		status.IngressAddresses = inOrder(status.IngressAddresses, class.preferred(service.Spec.Type))
-		return status, recheck, nil
+		status.IngressAddresses, err = NodeAddresses(ctx, r.cluster, class, nodes.UnsortedList(), status.NodePorts)
+		return status, recheck, err
 	}
 	return status, 0, nil
 }
@@ -176,21 +169,13 @@ func readiness(status listeners.ListenerStatus, resolved metav1.Condition) metav
 	switch {
 	case len(status.IngressAddresses) > 0:
 		// Whoever looks only at Ready still learns of a misspelt class.
-		return condition(listeners.ConditionReady, true, listeners.ReasonAddressed, resolved.Message)
+		return report.Condition(listeners.ConditionReady, true, listeners.ReasonAddressed, resolved.Message)
 	case status.ServiceType == corev1.ServiceTypeNodePort:
-		return condition(listeners.ConditionReady, false, listeners.ReasonWaitingForPods,
+		return report.Condition(listeners.ConditionReady, false, listeners.ReasonWaitingForPods,
 			"the node ports are allocated, but no pod that mounts this Listener runs on a node with an address")
 	}
-	return condition(listeners.ConditionReady, false, listeners.ReasonWaitingForLoadBalancer,
+	return report.Condition(listeners.ConditionReady, false, listeners.ReasonWaitingForLoadBalancer,
 		fmt.Sprintf("no load balancer has given Service %q an address; a cluster without one needs a NodePort class", status.ServiceName))
-}
-
-func condition(kind string, holds bool, reason, message string) metav1.Condition {
-	status := metav1.ConditionFalse
-	if holds {
-		status = metav1.ConditionTrue
-	}
-	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: report.Brief(message)}
 }
 
 // writeStatus stores a status if it is news, and then raises an event for each new fault.

@@ -3,6 +3,7 @@ package listener
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -62,6 +63,28 @@ func wantedService(l *listeners.Listener, class Class) (*corev1.Service, error) 
 		port := &service.Spec.Ports[i]
 		port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
 		port.TargetPort = cmp.Or(port.TargetPort, intstr.FromInt32(port.Port))
+	}
+	return service, nil
+}
+
+// ServiceOfClass returns the Service that a class gives to pods which have no Listener. It has its owner's name.
+func ServiceOfClass(owner metav1.Object, className string, class Class, ports []corev1.ServicePort, selector map[string]string) (*corev1.Service, error) {
+	l := &listeners.Listener{
+		ObjectMeta: metav1.ObjectMeta{Namespace: owner.GetNamespace(), Name: owner.GetName(), Labels: selector},
+		Spec:       listeners.ListenerSpec{ClassName: className, PublishNotReadyAddresses: new(false)},
+	}
+	for _, port := range ports {
+		l.Spec.Ports = append(l.Spec.Ports, listeners.Port{Name: port.Name, Port: port.Port, Protocol: port.Protocol})
+	}
+	service, err := wantedService(l, class)
+	if err != nil {
+		return nil, err
+	}
+	service.Spec.Selector = selector
+	for i, port := range service.Spec.Ports {
+		if at := slices.IndexFunc(ports, func(given corev1.ServicePort) bool { return given.Name == port.Name }); at >= 0 {
+			service.Spec.Ports[i].TargetPort = ports[at].TargetPort
+		}
 	}
 	return service, nil
 }

@@ -19,21 +19,26 @@ func Service(name string) string {
 	if stem[0] < 'a' {
 		stem = "l-" + stem
 	}
-	return withHash(stem, name)
+	return withHash(stem, name, validation.DNS1123LabelMaxLength)
 }
 
 // LabelValue returns name if a label may hold it, and otherwise a value derived from it.
 func LabelValue(name string) string {
-	if len(name) <= validation.DNS1123LabelMaxLength {
+	return AtMost(validation.DNS1123LabelMaxLength, name)
+}
+
+// AtMost returns name if it is short enough, and otherwise one of that length derived from it.
+func AtMost(length int, name string) string {
+	if len(name) <= length {
 		return name
 	}
-	return withHash(name, name)
+	return withHash(name, name, length)
 }
 
 // withHash keeps apart the names that have one stem.
-func withHash(stem, name string) string {
+func withHash(stem, name string, length int) string {
 	sum := sha256.Sum256([]byte(name))
 	suffix := fmt.Sprintf("-%x", sum[:5])
-	stem = stem[:min(len(stem), validation.DNS1123LabelMaxLength-len(suffix))]
+	stem = stem[:min(len(stem), length-len(suffix))]
 	return strings.TrimRight(stem, "-.") + suffix
 }

@@ -38,7 +38,7 @@ func Main() int {
 		Use: "howdah-operator", Short: "Howdah on Kubernetes", Version: version.String(),
 		SilenceErrors: true, SilenceUsage: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(controllerCommand(), nodeCommand())
+	root.AddCommand(controllerCommand(), nodeCommand(), podCommand())
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
@@ -57,6 +57,10 @@ func controllerCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.ClusterDomain, "cluster-domain", cmp.Or(os.Getenv("KUBERNETES_CLUSTER_DOMAIN"), "cluster.local"),
 		"the cluster's DNS domain; KUBERNETES_CLUSTER_DOMAIN sets the default")
+	flags.BoolVar(&options.ListenersOnly, "listeners-only", false, "run no products, and do without the rights that those need")
+	flags.StringVar(&options.ImageRegistry, "image-registry", "localhost", "where the products' images are")
+	flags.StringVar(&options.ImageTag, "image-tag", "0.1.0", "the tag that they were made with")
+	flags.StringVar((*string)(&options.ImagePullPolicy), "image-pull-policy", "IfNotPresent", "when nodes pull them")
 	flags.StringVar(&options.LeaseNamespace, "leader-election-namespace", "", "elect one leader among several controllers, by a Lease in this namespace")
 	return withRun(command, &options.Endpoints, options.check, func(ctx context.Context, cluster *rest.Config) error {
 		return RunController(ctx, cluster, options)

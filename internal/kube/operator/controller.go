@@ -7,7 +7,12 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -16,9 +21,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/binding"
 	"howdah.dev/howdah/internal/kube/csi"
 	"howdah.dev/howdah/internal/kube/listener"
+	"howdah.dev/howdah/internal/kube/owned"
+	"howdah.dev/howdah/internal/kube/workload"
+	"howdah.dev/howdah/internal/kube/zookeeper"
 )
 
 // workers is how many objects of one kind are reconciled at once.
@@ -27,7 +36,8 @@ const workers = 16
 // ControllerOptions are the settings of `howdah-operator controller`.
 type ControllerOptions struct {
 	Endpoints
-	ClusterDomain  string
+	workload.Site
+	ListenersOnly  bool
 	LeaseNamespace string // empty for no election
 }
 
@@ -42,8 +52,11 @@ func (o *ControllerOptions) check() error {
 
 // RunController runs until ctx ends, or it loses the lead.
 func RunController(ctx context.Context, cluster *rest.Config, options ControllerOptions) error {
+	ours := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{owned.Label: "true"})}
 	mgr, err := newManager(cluster, options.Endpoints, manager.Options{
-		Cache: cache.Options{DefaultTransform: trim},
+		Cache: cache.Options{DefaultTransform: trim, ByObject: map[client.Object]cache.ByObject{
+			&appsv1.StatefulSet{}: ours, &policyv1.PodDisruptionBudget{}: ours, &corev1.ConfigMap{}: ours, &corev1.ServiceAccount{}: ours,
+		}},
 		// Without this, the event of one write would often have the next written twice.
 		Client:     client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
 		Controller: config.Controller{MaxConcurrentReconciles: workers},
@@ -54,7 +67,7 @@ func RunController(ctx context.Context, cluster *rest.Config, options Controller
 		LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot use the API server at %s: %w", cluster.Host, err)
 	}
 	if err := checkCRDs(mgr.GetRESTMapper(), cluster.Host); err != nil {
 		return err
@@ -65,6 +78,9 @@ func RunController(ctx context.Context, cluster *rest.Config, options Controller
 		csi.SetupProvisioner(ctx, mgr),
 		options.export(listener.Census{Cache: mgr.GetCache()}),
 		addProbes(mgr, func() error { return nil }, func() error { return cacheFilled(ctx, mgr.GetCache()) }))
+	if err == nil && !options.ListenersOnly {
+		err = zookeeper.Setup(ctx, mgr, options.Site)
+	}
 	if err != nil {
 		return err
 	}
@@ -83,8 +99,11 @@ func RunController(ctx context.Context, cluster *rest.Config, options Controller
 }
 
 func checkCRDs(mapper meta.RESTMapper, server string) error {
-	for _, kind := range []string{"ListenerClass", "Listener", "PodListeners"} {
-		_, err := mapper.RESTMapping(listeners.GroupVersion.WithKind(kind).GroupKind(), listeners.GroupVersion.Version)
+	for kind, group := range map[string]schema.GroupVersion{
+		"ListenerClass": listeners.GroupVersion, "Listener": listeners.GroupVersion, "PodListeners": listeners.GroupVersion,
+		"ZookeeperCluster": zookeepers.GroupVersion, "ZookeeperZnode": zookeepers.GroupVersion,
+	} {
+		_, err := mapper.RESTMapping(group.WithKind(kind).GroupKind(), group.Version)
 		if meta.IsNoMatchError(err) {
 			return fmt.Errorf("the cluster does not know the kind %s; install the CRDs with `kubectl apply --server-side -f deploy/helm/howdah/crds`", kind)
 		} else if err != nil {

@@ -7,16 +7,15 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgo "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 )
 
 // Endpoints are the addresses at which a process reports on itself. An empty one is not served.
@@ -33,7 +32,7 @@ func (e Endpoints) export(collector prometheus.Collector) error {
 // scheme knows every kind that the operator reads or writes.
 func scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(corev1.AddToScheme(scheme), discoveryv1.AddToScheme(scheme), storagev1.AddToScheme(scheme), listeners.AddToScheme(scheme)))
+	utilruntime.Must(errors.Join(clientgo.AddToScheme(scheme), listeners.AddToScheme(scheme), zookeepers.AddToScheme(scheme)))
 	return scheme
 }
 

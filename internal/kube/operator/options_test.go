@@ -8,7 +8,8 @@ import (
 
 func TestTheClusterDomainIsTakenAsPeopleWriteIt(t *testing.T) {
 	for given, want := range map[string]string{"cluster.local": "cluster.local", "Corp.Example": "Corp.Example", " .k8s.test.\n": "k8s.test", "": "", "a b": "", "a..b": ""} {
-		options := ControllerOptions{ClusterDomain: given}
+		options := ControllerOptions{}
+		options.ClusterDomain = given
 		if err := options.check(); (err == nil) != (want != "") || err == nil && options.ClusterDomain != want {
 			t.Errorf("%q gives %q and %v", given, options.ClusterDomain, err)
 		}

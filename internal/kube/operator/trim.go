@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"howdah.dev/howdah/internal/kube/binding"
+	"howdah.dev/howdah/internal/kube/owned"
 )
 
 // trim cuts an object down to what the controllers read, before it is cached. They watch
@@ -13,7 +14,9 @@ import (
 // is trimmed may be patched, but never written back whole.
 func trim(object any) (any, error) {
 	if found, is := object.(metav1.Object); is {
-		found.SetManagedFields(nil)
+		if found.SetManagedFields(nil); found.GetLabels()[owned.Label] != "" {
+			return object, nil
+		}
 	}
 	switch found := object.(type) {
 	case *corev1.Pod:

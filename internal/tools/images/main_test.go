@@ -65,7 +65,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for says, err := range map[string]error{
 		"cannot use the tag":       run(t.Context(), options{out: t.TempDir(), tag: "a b"}, []string{binary}),
 		"cannot make an image of":  run(t.Context(), options{out: t.TempDir(), tag: "1"}, []string{"main.go"}),
-		"is not a host and a path": func() error { _, err := destination(options{tag: "1", registry: "team"}); return err }(),
+		"is not a host and a path": func() error { _, err := destination(options{registry: "team"}, operatorImage("team", "1")); return err }(),
 	} {
 		if err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("got %v, want %q", err, says)

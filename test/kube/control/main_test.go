@@ -16,6 +16,7 @@ import (
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 	"howdah.dev/howdah/internal/kube/operator"
+	"howdah.dev/howdah/internal/kube/workload"
 	"howdah.dev/howdah/test/kube/apiserver"
 	"howdah.dev/howdah/test/kube/space"
 )
@@ -74,7 +75,7 @@ func background(run func(context.Context) error) (stop func()) {
 
 func startController() {
 	stopController = background(func(ctx context.Context) error {
-		return operator.RunController(ctx, server.Config, operator.ControllerOptions{ClusterDomain: domain})
+		return operator.RunController(ctx, server.Config, operator.ControllerOptions{Site: workload.Site{ClusterDomain: domain, ImageRegistry: "registry.example.com/team", ImageTag: "1.2"}})
 	})
 }
 

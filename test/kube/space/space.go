@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/test/steps"
 )
 
@@ -38,7 +39,7 @@ type Space struct {
 // Connect returns a client that knows Howdah's kinds, and refuses fields that the server does not.
 func Connect(cluster *rest.Config) (client.Client, error) {
 	kinds := runtime.NewScheme()
-	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, listeners.AddToScheme} {
+	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, listeners.AddToScheme, zookeepers.AddToScheme} {
 		if err := add(kinds); err != nil {
 			return nil, err
 		}

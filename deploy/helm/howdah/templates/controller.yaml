@@ -30,6 +30,10 @@ spec:
       containers:
         - {{ include "howdah.container" $part | indent 10 | trim }}
             - --leader-election-namespace={{ .Release.Namespace }}
+            - --listeners-only={{ .Values.listenersOnly }}
+            - --image-registry={{ .Values.image.registry }}
+            - --image-tag={{ default .Chart.AppVersion .Values.image.tag }}
+            - --image-pull-policy={{ .Values.image.pullPolicy }}
             - --cluster-domain={{ .Values.clusterDomain }}
           securityContext:
             runAsNonRoot: true

@@ -38,6 +38,18 @@ rules:
   - {apiGroups: [""], resources: [services, persistentvolumes], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, patch]}
   - {apiGroups: [""], resources: [nodes, persistentvolumeclaims], verbs: [list, watch]}
+  {{- if not .Values.listenersOnly }}
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  - {apiGroups: [""], resources: [persistentvolumeclaims], verbs: [patch]}
+  - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperclusters], verbs: [list, watch]}
+  - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperznodes], verbs: [list, watch, update]}
+  - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperclusters/status, zookeeperznodes/status], verbs: [update]}
+  - {apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [""], resources: [services], verbs: [get]}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch, delete]}
+  - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
+  {{- end }}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
   - {apiGroups: ["", events.k8s.io], resources: [events], verbs: [create, patch]}

@@ -1,4 +1,4 @@
-# Whoever may view or edit a namespace's Services may do the same with its Listeners.
+# Whoever may view or edit a namespace's Services and StatefulSets may do the same with what makes them.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -8,6 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - {apiGroups: [listeners.kubedoop.dev], resources: [listeners, podlisteners, listenerclasses], verbs: [get, list, watch]}
+  - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperclusters, zookeeperznodes], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -18,3 +19,4 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - {apiGroups: [listeners.kubedoop.dev], resources: [listeners], verbs: [create, update, patch, delete, deletecollection]}
+  - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperclusters, zookeeperznodes], verbs: [create, update, patch, delete, deletecollection]}

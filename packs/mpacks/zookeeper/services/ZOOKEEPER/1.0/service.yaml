@@ -26,6 +26,11 @@ config:
       heap_mb: {type: int, min: 32, default: "{{.Host.MemoryMB | percent 4 | clamp 128 4096}}", description: The server's heap}
       java_options: {type: words, description: More arguments for every JVM}
       server_java_options: {type: words, description: More arguments for the server's JVM}
+      logback_xml: {description: 'More elements for logback.xml, such as <logger name="ROOT" level="WARN"/>'}
+      client_tls_pem: {description: "The path of a PKCS #8 key and its certificates. With it, the client port takes TLS beside plain text"}
+      client_tls_ca: {description: The path of the CA's certificate for client_tls_pem}
+      quorum_tls_pem: {description: "The same for the traffic between servers. Stop them all to turn it on or off"}
+      quorum_tls_ca: {description: The path of the CA's certificate for quorum_tls_pem}
       quorum_port:
         type: port
         min: 1
@@ -55,8 +60,30 @@ config:
         reason: only zookeeper-env/super_password may let a client change the ensemble's members
       - match: [datalogdir]
         reason: the transaction log stays with the snapshots, on the host's first disk
+  security.properties:
+    open: true
 
 settings:
+  client-tls:
+    when: '{{ne (.Config "zookeeper-env/client_tls_pem") ""}}'
+    hint: it follows from zookeeper-env/client_tls_pem
+    values:
+      serverCnxnFactory: org.apache.zookeeper.server.NettyServerCnxnFactory
+      client.portUnification: "true"
+      ssl.clientAuth: none
+      ssl.keyStore.type: PEM
+      ssl.keyStore.location: '{{.Config "zookeeper-env/client_tls_pem"}}'
+      ssl.trustStore.type: PEM
+      ssl.trustStore.location: '{{.Config "zookeeper-env/client_tls_ca"}}'
+  quorum-tls:
+    when: '{{ne (.Config "zookeeper-env/quorum_tls_pem") ""}}'
+    hint: it follows from zookeeper-env/quorum_tls_pem
+    values:
+      sslQuorum: "true"
+      ssl.quorum.keyStore.type: PEM
+      ssl.quorum.keyStore.location: '{{.Config "zookeeper-env/quorum_tls_pem"}}'
+      ssl.quorum.trustStore.type: PEM
+      ssl.quorum.trustStore.location: '{{.Config "zookeeper-env/quorum_tls_ca"}}'
   server:
     hint: it follows from the host's address and its disks or data_dirs
     values:
@@ -79,7 +106,9 @@ components:
       election: {setting: zookeeper-env/election_port, internal: true}
     data: {}
     files:
-      zoo.cfg: {format: properties, config: zoo.cfg, settings: [server, ensemble]}
+      zoo.cfg: {format: properties, config: zoo.cfg, settings: [server, ensemble, client-tls, quorum-tls]}
+      security.properties: {format: properties, config: security.properties}
+      loggers.xml: {text: '<included>{{.Config "zookeeper-env/logback_xml"}}</included>'}
       members:
         text: |-
           # Written by Howdah. Only a server that is not yet a member reads this, to find those that are.
@@ -108,7 +137,7 @@ components:
       launcher: [sh, "{{.Dirs.Conf}}/start.sh", *data, "{{.ID}}", *address, &client '{{.Bind "client"}}']
       class: org.apache.zookeeper.server.quorum.QuorumPeerMain
       heap_mb: '{{.Config "zookeeper-env/heap_mb"}}'
-      options: '{{.Config "zookeeper-env/server_java_options"}}'
+      options: '-Djava.security.properties={{quote .Dirs.Conf}}/security.properties {{.Config "zookeeper-env/server_java_options"}}'
     health:
       # ZooKeeper answers srvr whatever 4lw.commands.whitelist says.
       - {name: it serves clients, tcp: *client, send: srvr, expect: "Mode: (leader|follower)"}
