@@ -4,24 +4,22 @@ export CGO_ENABLED := 0
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
-# gRPC's trace pages would keep the linker from dropping unused methods, which costs 18 MiB of memory.
-OPERATOR_TAGS := -tags grpcnotrace
 CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
 
 .PHONY: build images demo test lint e2e e2e-hosts e2e-kube bench generate clean
 
 build:
-	go build $(OPERATOR_TAGS) -o bin/ ./cmd/howdah ./cmd/howdah-operator
+	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
 
 # REGISTRY=registry.example.com/team also pushes, and INSECURE=1 lets it speak plain HTTP. ARCHES="amd64 arm64" makes one image of both.
 TAG ?= $(CHART_VERSION)
 ARCHES ?= $(shell go env GOARCH)
 IMAGES_DIR ?= dist/images
 # A product is a pack, or PACK:VERSION. Its image has this machine's Java and architecture.
-PRODUCTS ?= zookeeper
+PRODUCTS ?= zookeeper hdfs
 images:
 	$(if $(PRODUCTS),scripts/need.sh java maven busybox-static)
-	for arch in $(ARCHES); do GOOS=linux GOARCH=$$arch go build $(OPERATOR_TAGS) -ldflags='-s -w' -o bin/linux-$$arch/ ./cmd/howdah-operator || exit; done
+	for arch in $(ARCHES); do GOOS=linux GOARCH=$$arch go build -ldflags='-s -w' -o bin/linux-$$arch/ ./cmd/howdah-operator || exit; done
 	go run ./internal/tools/images -out '$(IMAGES_DIR)' -tag '$(TAG)' -products '$(PRODUCTS)' -registry '$(REGISTRY)' $(if $(INSECURE),-insecure) $(ARCHES:%=bin/linux-%/howdah-operator)
 
 # DEMO_FLAGS="--check --dir /some/where" is passed on.
@@ -56,9 +54,10 @@ e2e-kube:
 	go test -tags e2e -c -o bin/kube.test ./test/kube/cluster
 ifdef CLUSTER
 	$(if $(REGISTRY),$(MAKE) images)
-	bin/kube.test -test.v -test.timeout 30m -cluster '$(CLUSTER)' $(if $(REGISTRY),-set 'image.registry=$(REGISTRY)' -set 'image.tag=$(TAG)') $(E2E_FLAGS)
+	bin/kube.test -test.v -test.timeout 90m -cluster '$(CLUSTER)' $(if $(REGISTRY),-set 'image.registry=$(REGISTRY)' -set 'image.tag=$(TAG)') $(E2E_FLAGS)
 else
 	$(MAKE) images IMAGES_DIR=bin/kube/images TAG=$(CHART_VERSION) REGISTRY=
+	go build -o bin/ ./cmd/howdah
 	test/kube/run.sh $(E2E_FLAGS)
 endif
 

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"howdah.dev/howdah/test/kube/apiserver"
 )
 
@@ -47,7 +49,7 @@ func benchListeners(ctx context.Context, rounds int, out *report) error {
 			return err
 		}
 		err = withAPIServer(ctx, func(cluster *benchCluster) error {
-			run, err := operate(ctx, cluster)
+			run, err := operate(ctx, cluster, false)
 			operated, peaks, writes, idle = append(operated, run.took), append(peaks, run.peak), append(writes, run.writes), append(idle, run.idle)
 			return err
 		})
@@ -55,18 +57,40 @@ func benchListeners(ctx context.Context, rounds int, out *report) error {
 			return err
 		}
 	}
+	var cold operatorRound
+	if err := withAPIServer(ctx, func(cluster *benchCluster) (err error) { cold, err = operate(ctx, cluster, true); return err }); err != nil {
+		return err
+	}
 	out.heading("%d Listeners, from the first write until all have an address", listenerCount)
 	out.note(fmt.Sprintf("%d clients, which make all the writes", clientCount), inSeconds, plain.median().Seconds())
 	out.note("the operator, as those create the Listeners", inSeconds, operated.median().Seconds())
 	out.gate("the operator against the clients", asRatio, ratio(operated, plain), 1.5)
 	out.note("writes, with the operator (most of any round)", asCount, float64(slices.Max(writes)))
 	out.gate("its peak resident memory (most of any round)", inMebibytes, mebibytes(slices.Max(peaks)), 59)
+	out.note("the same, with its program read from disk (once)", inMebibytes, mebibytes(cold.peak))
 	out.gate(fmt.Sprintf("writes in %s at rest (most of any round)", restPeriod), asCount, float64(slices.Max(idle)), 0)
 	return nil
 }
 
+// install copies a program. How much of it counts as resident depends on how it came into the page
+// cache: one that was just written lies there in large pieces, each of which is mapped whole.
+func install(from, to string, uncached bool) error {
+	content, err := os.ReadFile(from)
+	if err == nil {
+		err = os.WriteFile(to, content, 0o700)
+	}
+	if err != nil || !uncached {
+		return err
+	}
+	file, err := os.Open(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close())
+}
+
 // operate runs the operator as a user would outside a cluster, with no flags.
-func operate(ctx context.Context, cluster *benchCluster) (run operatorRound, err error) {
+func operate(ctx context.Context, cluster *benchCluster, fromDisk bool) (run operatorRound, err error) {
 	dir, err := os.MkdirTemp("", "howdah-bench")
 	if err != nil {
 		return run, err
@@ -76,7 +100,11 @@ func operate(ctx context.Context, cluster *benchCluster) (run operatorRound, err
 	if err := os.WriteFile(kubeconfig, cluster.server.KubeConfig, 0o600); err != nil {
 		return run, err
 	}
-	operator := exec.Command(operatorProgram, "controller")
+	installed := filepath.Join(dir, "howdah-operator")
+	if err := install(operatorProgram, installed, fromDisk); err != nil {
+		return run, err
+	}
+	operator := exec.Command(installed, "controller")
 	operator.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
 	if err := operator.Start(); err != nil {
 		return run, err

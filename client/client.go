@@ -21,6 +21,9 @@ import (
 // Prefix is where the API lies on a server.
 const Prefix = "/api/howdah/v1"
 
+// HeaderAPI is set in each of the API's answers, which tells them from a proxy's or a stranger's.
+const HeaderAPI = "Howdah-Api"
+
 const (
 	retryPause    = 500 * time.Millisecond
 	submitRetries = 20

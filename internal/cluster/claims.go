@@ -134,7 +134,9 @@ func (p *planner) addClaimWork(desired *state, change ClaimChange, input claimIn
 		}
 	}
 	online := slices.IndexFunc(candidates, func(host string) bool { return p.fleetByName[host].Online })
-	if online < 0 {
+	if len(candidates) == 0 {
+		problem = Problem{Message: "the cluster has no host that could do it", Hint: "Keep one in the file until that is done."}
+	} else if online < 0 {
 		problem = Problem{Message: "no agent that could do it is connected", Hint: "Start `howdah agent` on one of " + strings.Join(candidates, ", ") + "."}
 	}
 	if needed {

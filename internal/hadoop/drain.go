@@ -37,7 +37,7 @@ func awaitState(ctx context.Context, call capability.Call, state, list string) (
 		if why, err := s.nameNode.safeMode(ctx); why != "" || err != nil {
 			return "waiting for HDFS to leave safe mode", err
 		}
-		underWay, err := s.nameNode.dataNodes(ctx, list)
+		underWay, err := s.nameNode.dataNodes(ctx, list, call.Members...)
 		var waiting []string
 		silent = nil
 		unaware := false

@@ -101,7 +101,8 @@ type dataNode struct {
 }
 
 // dataNodes returns one of the lists LiveNodes, DeadNodes, DecomNodes and EnteringMaintenanceNodes, by the address that each reports.
-func (n NameNode) dataNodes(ctx context.Context, list string) (map[string]dataNode, error) {
+// That includes its port where one of the members' does, as on nodes that several pods share.
+func (n NameNode) dataNodes(ctx context.Context, list string, members ...capability.Member) (map[string]dataNode, error) {
 	var info map[string]string
 	if err := readBean(ctx, n.Address, "NameNode,name=NameNodeInfo::"+list, &info); err != nil {
 		return nil, err
@@ -110,9 +111,15 @@ func (n NameNode) dataNodes(ctx context.Context, list string) (map[string]dataNo
 	if err := json.Unmarshal([]byte(info[list]), &listed); err != nil {
 		return nil, fmt.Errorf("cannot read the %s of %s: %w", list, n.Address, err)
 	}
-	nodes := map[string]dataNode{}
+	nodes, known := map[string]dataNode{}, map[string]bool{}
+	for _, member := range members {
+		known[addressOf(member)] = true
+	}
 	for endpoint, node := range listed {
-		address, _, _ := net.SplitHostPort(strings.ToLower(endpoint))
+		address := strings.ToLower(endpoint)
+		if !known[address] {
+			address, _, _ = net.SplitHostPort(address)
+		}
 		// One whose port or disks were replaced is listed twice for a while.
 		if twin, listedTwice := nodes[address]; !listedTwice || node.LastContact < twin.LastContact {
 			nodes[address] = node

@@ -26,7 +26,7 @@ func newMuster(ctx context.Context, call capability.Call) (s muster, err error) 
 	if s.nameNode, err = activeIn(ctx, call); err != nil {
 		return s, err
 	}
-	s.live, err = s.nameNode.dataNodes(ctx, "LiveNodes")
+	s.live, err = s.nameNode.dataNodes(ctx, "LiveNodes", call.Members...)
 	for _, member := range call.Of(call.Component) {
 		if node, known := s.live[addressOf(member)]; known {
 			s.members[node.XferAddr] = member

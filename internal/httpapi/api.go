@@ -67,7 +67,10 @@ func New(domains Domains) http.Handler {
 	a.storeOperationRoutes()
 	mux.HandleFunc("GET /healthz", a.health)
 	mux.HandleFunc(client.Prefix+"/", noRoute)
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(client.HeaderAPI, "v1")
+		mux.ServeHTTP(w, r)
+	})
 }
 
 func (a *api) health(w http.ResponseWriter, r *http.Request) {

@@ -43,4 +43,6 @@ type Alert struct {
 	Above string `yaml:"above,omitempty"`
 	// LeaderOnly asks only an instance that leads.
 	LeaderOnly bool `yaml:"leader_only,omitempty"`
+	// Outage means that the service is not available while it fires.
+	Outage bool `yaml:"outage,omitempty"`
 }

@@ -42,7 +42,7 @@ func (c *Context) Endpoint(name string) (string, error) {
 		return "", err
 	}
 	address, _ := c.addressesOf(c.r.Service.Components[c.Component].Ports[name])
-	return net.JoinHostPort(address, strconv.Itoa(number)), nil
+	return net.JoinHostPort(address, cmp.Or(c.PortStandIns[name], strconv.Itoa(number))), nil
 }
 
 // Bind returns the ip:port on which one of the component's ports listens.
@@ -52,7 +52,7 @@ func (c *Context) Bind(name string) (string, error) {
 		return "", err
 	}
 	_, ip := c.addressesOf(port)
-	return net.JoinHostPort(ip, strconv.Itoa(number)), nil
+	return net.JoinHostPort(ip, cmp.Or(c.PortStandIns[name], strconv.Itoa(number))), nil
 }
 
 // Endpoints returns the Endpoint of each of a component's instances. Behind a front they have only one.

@@ -100,6 +100,9 @@ func (c *Context) Int(name string) (int, error) {
 	return strconv.Atoi(value)
 }
 
+// Called returns the instance's name among its peers: a prefix and its ID, or on Kubernetes its pod's name.
+func (c *Context) Called(prefix string) string { return cmp.Or(c.Alias, prefix+strconv.Itoa(c.ID)) }
+
 // DataPaths returns the instance's data directories.
 func (c *Context) DataPaths() []string {
 	paths := make([]string, len(c.Data))

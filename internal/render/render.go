@@ -62,7 +62,9 @@ type Front struct {
 // Member is the place that a runtime has chosen for one instance.
 type Member struct {
 	// ID tells the instance from the component's others, and never changes.
-	ID       int
+	ID int
+	// Alias, if set, is what its peers and clients must call it.
+	Alias    string
 	Host     Host
 	Dirs     Dirs
 	Data     []DataDir
@@ -72,6 +74,8 @@ type Member struct {
 	Maintenance bool
 	// Overrides take precedence over the service's Config.
 	Overrides Config
+	// PortStandIns holds, by a port's name, text to write for a number that only the runtime will know.
+	PortStandIns map[string]string
 }
 
 // Host is the machine or pod of an instance.

@@ -5,10 +5,12 @@ set -eu
 cd "$(dirname "$0")/../.."
 KUBE_TOOLS=${KUBE_TOOLS:-$(scripts/kube-tools.sh lab)}
 export KUBE_TOOLS
+# `make images` leaves what it has fetched here, and a test's Howdah server starts from that.
+SOFTWARE=${SOFTWARE:-${XDG_CACHE_HOME:-$HOME/.cache}/howdah/images/archives}
 
 if [ "$(id -u)" != 0 ]; then
-  if sudo -v 2>/dev/null; then exec sudo env KUBE_TOOLS="$KUBE_TOOLS" test/kube/run.sh "$@"; fi
-  echo "The lab needs root. As root, run: KUBE_TOOLS=$KUBE_TOOLS $PWD/test/kube/run.sh $*" >&2
+  if sudo -v 2>/dev/null; then exec sudo env KUBE_TOOLS="$KUBE_TOOLS" SOFTWARE="$SOFTWARE" test/kube/run.sh "$@"; fi
+  echo "The lab needs root. As root, run: KUBE_TOOLS=$KUBE_TOOLS SOFTWARE=$SOFTWARE $PWD/test/kube/run.sh $*" >&2
   exit 1
 fi
 
@@ -32,5 +34,5 @@ trap 'exit 130' INT TERM
 export KUBELET_DIR=/var/lib/distribution/common/var/lib/kubelet
 "$lab" up "$dir" 3
 for archive in bin/kube/images/*.tar; do "$lab" load "$dir" "$archive"; done
-"$lab" exec "$dir" bin/kube.test -test.v -test.timeout 30m -cluster "$dir/admin.kubeconfig" \
-  -set kubeletDir=$KUBELET_DIR -lab "$dir" "$@"
+"$lab" exec "$dir" bin/kube.test -test.v -test.timeout 90m -cluster "$dir/admin.kubeconfig" \
+  -set kubeletDir=$KUBELET_DIR -lab "$dir" -software "$SOFTWARE" "$@"

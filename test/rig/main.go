@@ -20,6 +20,12 @@ var BinDir string
 
 // Main is the TestMain of a package that uses rigs. No process outlives it.
 func Main(m *testing.M) {
+	defer Prepare()()
+	m.Run()
+}
+
+// Prepare is for a TestMain that has more to do than Main. Finish ends every child of this process.
+func Prepare() (finish func()) {
 	var err error
 	if BinDir, err = openDir(); err == nil {
 		err = demo.AdoptOrphans()
@@ -27,9 +33,10 @@ func Main(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	m.Run()
-	if err := errors.Join(demo.KillOrphans(), os.RemoveAll(BinDir)); err != nil {
-		log.Fatal(err)
+	return func() {
+		if err := errors.Join(demo.KillOrphans(), os.RemoveAll(BinDir)); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 

@@ -10,9 +10,13 @@
 package rig
 
 import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,6 +42,11 @@ type Rig struct {
 	// API is logged in as admin.
 	API *client.Client
 
+	// CAFile is set if the API speaks TLS.
+	CAFile string
+
+	// machine is the one address of a rig that is not on loopback.
+	machine       string
 	subnet, token string
 	addresses     int
 	daemons       []*daemon
@@ -51,22 +60,49 @@ func New(t *testing.T) *Rig {
 	t.Helper()
 	r := &Rig{Runner: steps.Runner{T: t}}
 	r.Must(build())
+	r.reserveSubnet()
+	r.makeDirs()
+	r.startServer()
+	return r
+}
+
+// OnNetwork starts a server with TLS at an address of a lab, which its one host shares. A lab builds
+// and fetches nothing, so it takes a built howdah and a filled cache of software. It does the work
+// of Main, so no other test may run beside it.
+func OnNetwork(t *testing.T, ip, howdah, software string) *Rig {
+	t.Helper()
+	t.Cleanup(Prepare())
+	r := &Rig{Runner: steps.Runner{T: t}, machine: ip}
+	built, err := os.ReadFile(howdah)
+	r.Must(err)
+	r.Must(os.WriteFile(program(), built, 0o755))
+	r.makeDirs()
+	r.Must(os.CopyFS(filepath.Join(r.ServerDir, "software"), os.DirFS(software)))
+	r.CAFile = filepath.Join(r.ServerDir, "ca.pem")
+	r.Env = []string{"HOWDAH_CA_FILE=" + r.CAFile}
+	r.startServer()
+	return r
+}
+
+func (r *Rig) makeDirs() {
 	var err error
 	r.Dir, err = openDir()
 	r.Must(err)
-	r.reserveSubnet()
-	t.Cleanup(r.close)
-
+	r.T.Cleanup(r.close)
 	r.ServerDir = filepath.Join(r.Dir, "server")
+}
+
+func (r *Rig) startServer() {
 	r.start("server", nil, "HOWDAH_ADMIN_PASSWORD="+password,
 		"server", "--data-dir", r.ServerDir, "--listen", r.serverAt(apiPort), "--agent-listen", r.serverAt(agentPort))
-	r.connect()
-	r.Await("the server", func() error { return r.API.Healthy(t.Context()) })
-	login, err := r.API.Login(t.Context(), client.Credentials{User: "admin", Password: password})
+	r.Await("the server", func() error {
+		r.connect()
+		return r.API.Healthy(r.T.Context())
+	})
+	login, err := r.API.Login(r.T.Context(), client.Credentials{User: "admin", Password: password})
 	r.Must(err)
 	r.token = login.Secret
 	r.connect()
-	return r
 }
 
 // reserveSubnet finds a /24 that no other rig has. A listener is the reservation.
@@ -81,11 +117,18 @@ func (r *Rig) reserveSubnet() {
 	})
 }
 
-func (r *Rig) serverAt(port string) string { return r.subnet + "250:" + port }
+func (r *Rig) serverAt(port string) string { return cmp.Or(r.machine, r.subnet+"250") + ":" + port }
 
 func (r *Rig) connect() {
+	config := client.Config{Server: r.serverAt(apiPort), Token: r.token}
+	if r.CAFile != "" {
+		ca, _ := os.ReadFile(r.CAFile) // it is there once the server is ready
+		trusted := x509.NewCertPool()
+		trusted.AppendCertsFromPEM(ca)
+		config.HTTP = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: trusted}}}
+	}
 	var err error
-	r.API, err = client.New(client.Config{Server: r.serverAt(apiPort), Token: r.token})
+	r.API, err = client.New(config)
 	r.Must(err)
 }
 
@@ -99,7 +142,7 @@ func (r *Rig) NewIP() string {
 // installs nothing on the machine.
 func (r *Rig) Join(name string, flags ...string) *Host {
 	r.T.Helper()
-	h := &Host{Name: name, IP: r.NewIP(), Dir: filepath.Join(r.Dir, name)}
+	h := &Host{Name: name, IP: cmp.Or(r.machine, r.NewIP()), Dir: filepath.Join(r.Dir, name)}
 	join, err := r.API.CreateToken(r.T.Context(), client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: int64(steps.Patience.Seconds())})
 	r.Must(err)
 	r.start(name, r.ordinaryOwner(h.Dir), "HOWDAH_JOIN_TOKEN="+join.Secret, append([]string{

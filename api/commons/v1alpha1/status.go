@@ -30,10 +30,29 @@ type ClusterStatus struct {
 	// Ready counts the pods, as in 2/3.
 	Ready string `json:"ready,omitempty"`
 
+	// Formed is true once all members have served together.
+	Formed bool `json:"formed,omitempty"`
+
+	// ProductVersion is the one that the pods are given.
+	ProductVersion string `json:"productVersion,omitempty"`
+
 	// Members lists the pods that the spec asks for, and those that have yet to leave.
 	// +listType=map
 	// +listMapKey=pod
 	Members []Member `json:"members,omitempty"`
+
+	// Departed lists the workers that have left within the last hour, which the masters still keep out.
+	// +listType=atomic
+	Departed []Departure `json:"departed,omitempty"`
+}
+
+// Departure is a worker that has left.
+type Departure struct {
+	Pod  string `json:"pod"`
+	Role string `json:"role"`
+	// Endpoint is the host:port by which the masters knew it.
+	Endpoint string      `json:"endpoint"`
+	Time     metav1.Time `json:"time"`
 }
 
 // Member is one pod's place in its cluster.
@@ -45,4 +64,10 @@ type Member struct {
 	ID int32 `json:"id"`
 	// Joined means that the others count on it.
 	Joined bool `json:"joined,omitempty"`
+	// Address is where clients last reached it, if it has a Listener.
+	Address string `json:"address,omitempty"`
+	// Ports has the number of each port at that address.
+	Ports map[string]int32 `json:"ports,omitempty"`
+	// Rack is the one for which a worker's data has been placed.
+	Rack string `json:"rack,omitempty"`
 }

@@ -34,6 +34,8 @@ const (
 	AnnotationClass = GroupName + "/class"
 	// AnnotationListenerName is the Listener to bind. The default is the pod's name.
 	AnnotationListenerName = GroupName + "/listenerName"
+	// AnnotationListenOnNodePorts, as "true", sets that field of the Listener that is created.
+	AnnotationListenOnNodePorts = "howdah.dev/listenOnNodePorts"
 )
 
 // The labels by which a PersistentVolume names its Listener.

@@ -73,6 +73,10 @@ type ListenerSpec struct {
 	// +kubebuilder:default=true
 	PublishNotReadyAddresses *bool `json:"publishNotReadyAddresses,omitempty"`
 
+	// ListenOnNodePorts sends the traffic of each node port to that same number in the pod. It is
+	// for programs that tell their clients the port on which they listen.
+	ListenOnNodePorts bool `json:"listenOnNodePorts,omitempty"`
+
 	// ObjectOverrides are partial Services, merged over the result of the class in order.
 	ObjectOverrides []runtime.RawExtension `json:"objectOverrides,omitempty"`
 }

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: howdah
-description: Howdah's operator, which exposes workloads by listener classes and runs ZooKeeper
+description: Howdah's operator, which exposes workloads by listener classes and runs ZooKeeper and HDFS
 type: application
 version: 0.1.0
 appVersion: "0.1.0"

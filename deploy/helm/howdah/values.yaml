@@ -13,7 +13,7 @@ clusterDomain: cluster.local
 # The kubelet's root directory, as the kubelet itself names it.
 kubeletDir: /var/lib/kubelet
 
-# Leaves out ZooKeeper, and with it the controller's rights to Secrets and StatefulSets.
+# Leaves out ZooKeeper, HDFS and the sharing of records, and with them the controller's rights to Secrets and StatefulSets.
 listenersOnly: false
 
 # debug, info, warn or error

@@ -5,13 +5,11 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
 	"howdah.dev/howdah/internal/agent/datadir"
 	"howdah.dev/howdah/internal/agent/probe"
 	"howdah.dev/howdah/internal/render"
-	"howdah.dev/howdah/internal/secret"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -83,7 +81,7 @@ func (l *lookout) look(ctx context.Context, s *supervisor) {
 		case alert.Probe == nil:
 			found = append(found, l.fullDisks(alert, r.Instance.Data)...)
 		case answers && (status.Leader || !alert.LeaderOnly):
-			if value, fires := askAlert(ctx, alert, r.Secrets); fires {
+			if value, fires := probe.Alert(ctx, alert, r.Secrets); fires {
 				found = append(found, wire.Alert{Name: alert.Name, Value: value})
 			}
 		}
@@ -94,15 +92,6 @@ func (l *lookout) look(ctx context.Context, s *supervisor) {
 }
 
 // askAlert takes no answer for no alert: health checks tell of a process that does not answer.
-func askAlert(ctx context.Context, alert render.Alert, secrets secret.Values) (value float64, fires bool) {
-	groups, err := probe.Find(ctx, *alert.Probe, secrets)
-	if err != nil || len(groups) < 2 {
-		return 0, err == nil
-	}
-	value, err = strconv.ParseFloat(groups[1], 64)
-	return value, err == nil && value > alert.Above && !math.IsInf(value, 0) // JSON has no infinity
-}
-
 func (l *lookout) fullDisks(alert render.Alert, dirs []render.DataDir) (found []wire.Alert) {
 	for _, dir := range dirs {
 		disk, err := datadir.Measure(dir.Path)

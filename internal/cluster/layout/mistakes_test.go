@@ -169,6 +169,8 @@ func TestWhatIsLeftOutIsToldOnce(t *testing.T) {
 	for text, want := range map[string]string{
 		"{hosts: m1, services: {hdfs: {}}}":                                  "the cluster needs a name",
 		"{name: c, services: {hdfs: {components: {namenode: {hosts: m1}}}}}": "the cluster needs hosts",
+		"{name: c, services: {}}":                                            "the cluster needs hosts",
+		"{name: c, hosts: [], services: {hdfs: {}}}":                         "the cluster needs hosts",
 		"{name: c, hosts: m1}":                                               "the cluster needs services",
 		"{name: c, hosts: m1, services: [hdfs]}":                             "write NAME: {}",
 		"{name: c, hosts: m1, services: {yarn: {}}}":                         "yarn needs hdfs; add `hdfs: {}`",

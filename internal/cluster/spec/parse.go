@@ -71,7 +71,8 @@ func Parse(content []byte) *File {
 	} else if !clusterName.MatchString(file.Name) {
 		file.At("name").Errorf("%q cannot name a cluster: use up to 40 lower-case letters, digits and dashes, starting with a letter", file.Name)
 	}
-	if len(file.Hosts) == 0 {
+	// A cluster that only holds records can say `hosts: []`.
+	if file.Hosts == nil || len(file.Hosts) == 0 && len(file.Services)+len(file.Claims) > 0 {
 		file.At("hosts").Errorf("the cluster needs hosts, as in `hosts: [{name: m1, rack: /r1}]`")
 		file.lacksHosts = true
 	}

@@ -76,7 +76,7 @@ func createListener(ctx context.Context, cluster client.Writer, pod *corev1.Pod,
 			Annotations:     map[string]string{annotationCreatedFor: v.createdFor, annotationAskedClass: v.Class, annotationAskedPorts: portsKey(pod)},
 			OwnerReferences: []metav1.OwnerReference{v.owner},
 		},
-		Spec: listeners.ListenerSpec{ClassName: v.Class, Ports: podPorts(pod), PublishNotReadyAddresses: new(true)},
+		Spec: listeners.ListenerSpec{ClassName: v.Class, Ports: podPorts(pod), PublishNotReadyAddresses: new(true), ListenOnNodePorts: v.ListenOnNodePorts},
 	}
 	return l, cluster.Create(ctx, l)
 }
@@ -92,7 +92,7 @@ func portsKey(pod *corev1.Pod) string { return digest.OfJSON(podPorts(pod))[:16]
 // been a predecessor's, and pods that now ask for an internal class must not inherit an open one.
 func follow(ctx context.Context, cluster client.Reader, l *listeners.Listener, pod *corev1.Pod, v volume) error {
 	if !mounts(pod, l) {
-		l.Labels = labels.Merge(l.Labels, v.labels)
+		l.Labels, l.Spec.ListenOnNodePorts = labels.Merge(l.Labels, v.labels), v.ListenOnNodePorts
 	}
 	ports := portsKey(pod)
 	newClass, newPorts := l.Annotations[annotationAskedClass] != v.Class, l.Annotations[annotationAskedPorts] != ports

@@ -22,6 +22,8 @@ type Request struct {
 	HasClass bool // even an empty one
 	// ListenerName is empty where the Listener is named after the pod.
 	ListenerName string
+	// ListenOnNodePorts is for the Listener's field of that name.
+	ListenOnNodePorts bool
 	// Unknown is a key that has the driver's prefix and no meaning, if there is one.
 	Unknown string
 }
@@ -38,6 +40,7 @@ func ReadRequest(annotations map[string]string) Request {
 	var request Request
 	request.Class, request.HasClass = lookup(listeners.AnnotationClass, aliasClass)
 	request.ListenerName, _ = lookup(listeners.AnnotationListenerName, aliasListenerName)
+	request.ListenOnNodePorts = annotations[listeners.AnnotationListenOnNodePorts] == "true"
 	known := []string{listeners.AnnotationClass, aliasClass, listeners.AnnotationListenerName, aliasListenerName}
 	for key := range annotations {
 		if strings.HasPrefix(key, listeners.GroupName+"/") && !slices.Contains(known, key) {

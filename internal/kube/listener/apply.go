@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,11 +66,17 @@ func createService(ctx context.Context, cluster client.Writer, owner *listeners.
 }
 
 // updateService brings current in line with wanted, and writes nothing if it is.
-func updateService(ctx context.Context, cluster client.Writer, current, wanted *corev1.Service) error {
+func updateService(ctx context.Context, cluster client.Writer, current, wanted *corev1.Service, listenOnNodePorts bool) error {
 	if err := recordApplied(wanted); err != nil {
 		return err
 	}
 	keepNodePorts(current, wanted)
+	// A port that has yet to get its number follows in the next round.
+	for i, port := range wanted.Spec.Ports {
+		if listenOnNodePorts && wanted.Spec.Type == corev1.ServiceTypeNodePort && port.NodePort != 0 {
+			wanted.Spec.Ports[i].TargetPort = intstr.FromInt32(port.NodePort)
+		}
+	}
 	var applied managed
 	// A damaged record only means that nothing is dropped this time.
 	_ = json.Unmarshal([]byte(current.Annotations[annotationApplied]), &applied)

@@ -104,7 +104,7 @@ func (r *reconciler) reconcileService(ctx context.Context, l *listeners.Listener
 			return wanted, nil
 		}
 	default:
-		err = rejection(updateService(ctx, r.cluster, current, wanted))
+		err = rejection(updateService(ctx, r.cluster, current, wanted, l.Spec.ListenOnNodePorts))
 	}
 	// A mistake elsewhere in the spec must not keep open what its class has closed.
 	blocked, isBlocked := errors.AsType[*obstacle](err)

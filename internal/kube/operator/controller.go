@@ -20,12 +20,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	hdfsapi "howdah.dev/howdah/api/hdfs/v1alpha1"
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	recordsapi "howdah.dev/howdah/api/records/v1alpha1"
 	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/binding"
 	"howdah.dev/howdah/internal/kube/csi"
+	"howdah.dev/howdah/internal/kube/hdfs"
 	"howdah.dev/howdah/internal/kube/listener"
 	"howdah.dev/howdah/internal/kube/owned"
+	"howdah.dev/howdah/internal/kube/records"
 	"howdah.dev/howdah/internal/kube/workload"
 	"howdah.dev/howdah/internal/kube/zookeeper"
 )
@@ -79,7 +83,7 @@ func RunController(ctx context.Context, cluster *rest.Config, options Controller
 		options.export(listener.Census{Cache: mgr.GetCache()}),
 		addProbes(mgr, func() error { return nil }, func() error { return cacheFilled(ctx, mgr.GetCache()) }))
 	if err == nil && !options.ListenersOnly {
-		err = zookeeper.Setup(ctx, mgr, options.Site)
+		err = errors.Join(zookeeper.Setup(ctx, mgr, options.Site), hdfs.Setup(mgr, options.Site), records.Setup(mgr))
 	}
 	if err != nil {
 		return err
@@ -101,7 +105,8 @@ func RunController(ctx context.Context, cluster *rest.Config, options Controller
 func checkCRDs(mapper meta.RESTMapper, server string) error {
 	for kind, group := range map[string]schema.GroupVersion{
 		"ListenerClass": listeners.GroupVersion, "Listener": listeners.GroupVersion, "PodListeners": listeners.GroupVersion,
-		"ZookeeperCluster": zookeepers.GroupVersion, "ZookeeperZnode": zookeepers.GroupVersion,
+		"ZookeeperCluster": zookeepers.GroupVersion, "ZookeeperZnode": zookeepers.GroupVersion, "HdfsCluster": hdfsapi.GroupVersion,
+		"RecordImport": recordsapi.GroupVersion, "RecordExport": recordsapi.GroupVersion,
 	} {
 		_, err := mapper.RESTMapping(group.WithKind(kind).GroupKind(), group.Version)
 		if meta.IsNoMatchError(err) {

@@ -14,7 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	hdfs "howdah.dev/howdah/api/hdfs/v1alpha1"
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	records "howdah.dev/howdah/api/records/v1alpha1"
 	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 )
 
@@ -32,7 +34,8 @@ func (e Endpoints) export(collector prometheus.Collector) error {
 // scheme knows every kind that the operator reads or writes.
 func scheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgo.AddToScheme(scheme), listeners.AddToScheme(scheme), zookeepers.AddToScheme(scheme)))
+	utilruntime.Must(errors.Join(clientgo.AddToScheme(scheme), listeners.AddToScheme(scheme), records.AddToScheme(scheme),
+		zookeepers.AddToScheme(scheme), hdfs.AddToScheme(scheme)))
 	return scheme
 }
 

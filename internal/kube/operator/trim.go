@@ -22,7 +22,9 @@ func trim(object any) (any, error) {
 	case *corev1.Pod:
 		*found = trimPod(found)
 	case *corev1.Node:
-		*found = corev1.Node{ObjectMeta: identity(found.ObjectMeta), Status: corev1.NodeStatus{Addresses: found.Status.Addresses}}
+		labels := found.Labels
+		*found = corev1.Node{ObjectMeta: identity(found.ObjectMeta), Spec: corev1.NodeSpec{PodCIDRs: found.Spec.PodCIDRs}, Status: corev1.NodeStatus{Addresses: found.Status.Addresses}}
+		found.Labels = labels
 	case *corev1.Service:
 		if owner := metav1.GetControllerOfNoCopy(found); owner == nil || owner.Kind != "Listener" {
 			*found = corev1.Service{ObjectMeta: identity(found.ObjectMeta)}

@@ -30,6 +30,9 @@ const (
 	WorkDir    = "/tmp"
 	PlansDir   = "/howdah/plans"
 	SecretsDir = "/howdah/secrets"
+	// OwnDir holds what the controller has told this one pod.
+	OwnDir      = "/howdah/own"
+	ListenerDir = "/kubedoop/listener"
 )
 
 // Image returns the reference of the image that holds one version of a service's software.

@@ -9,43 +9,44 @@ import (
 	"net/http"
 	"strings"
 	"time"
-
-	"howdah.dev/howdah/internal/capability"
 )
 
 const (
 	largestMessage = 4 << 20
-	statePatience  = 3 * time.Second
-	orderPatience  = 20 * time.Second
+	patience       = 3 * time.Second
 )
 
 // ErrOtherToken means that the pod was started before its cluster's Secret was made anew.
 var ErrOtherToken = errors.New("the pod has another token")
 
-// direct knows no proxy, and keeps no connection to an address that another pod may get.
-var direct = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+// direct knows no proxy, keeps no connection to an address that another pod may get, and lets no pod send it elsewhere.
+var direct = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // Client is the controller's side of one runner. Every call can be repeated.
 type Client struct{ Address, Token string }
 
 // State asks how the instance is.
 func (c Client) State(ctx context.Context) (state State, err error) {
-	err = c.call(ctx, "/state", statePatience, struct{}{}, &state)
+	err = c.call(ctx, "/state", struct{}{}, &state)
 	return state, err
 }
 
 // Prepare has empty data prepared, after which the instance starts.
-func (c Client) Prepare(ctx context.Context, how Preparation) error {
-	return c.call(ctx, "/prepare", orderPatience, how, &struct{}{})
+func (c Client) Prepare(ctx context.Context, how Preparation) (outcome Outcome, err error) {
+	err = c.call(ctx, "/prepare", how, &outcome)
+	return outcome, err
 }
 
 // Hook runs a hook.
-func (c Client) Hook(ctx context.Context, call HookCall) (answer capability.Answer, err error) {
-	err = c.call(ctx, "/hook", orderPatience, call, &answer)
-	return answer, err
+func (c Client) Hook(ctx context.Context, call HookCall) (outcome Outcome, err error) {
+	err = c.call(ctx, "/hook", call, &outcome)
+	return outcome, err
 }
 
-func (c Client) call(ctx context.Context, path string, patience time.Duration, in, out any) error {
+func (c Client) call(ctx context.Context, path string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	body, err := json.Marshal(in)

@@ -1,4 +1,4 @@
-// Package runner is the first process of a product's pod. It does for one rendered instance
+// Package runner is the first process of a product's container. It does for one rendered instance
 // what an agent does on a host: writes its files, runs it, probes it and runs its hooks.
 // It never prepares empty data by itself, since only the controller can see the other pods.
 package runner
@@ -24,21 +24,35 @@ import (
 
 var stopSignals = map[string]os.Signal{"": syscall.SIGTERM, "TERM": syscall.SIGTERM, "INT": syscall.SIGINT, "QUIT": syscall.SIGQUIT}
 
-// Runner runs the instance of one pod.
+// Runner runs the instance of one container.
 type Runner struct {
-	Pod, PlansDir, SecretsDir string
-	Capabilities              capability.Set
+	Pod string
+	// Sidecar is its component, unless that is the pod's role.
+	Sidecar                      string
+	PlansDir, SecretsDir, OwnDir string
+	Capabilities                 capability.Set
 
+	// plan is the one that the process starts with.
 	plan atomic.Pointer[loaded]
+	// live is the LiveDigest of the files that the process has.
+	live atomic.Value
+	// served is set once it has been healthy, and has had its setup.
+	served atomic.Bool
 	// preparing is held while data is prepared, which then closes prepared.
-	preparing sync.Mutex
+	preparing sync.RWMutex
 	prepared  chan struct{}
+	errands   errands
 }
 
 // Run answers the kubelet and the controller on a socket. It returns when the process has
 // ended, which it asks it to when ctx does.
-func (r *Runner) Run(ctx context.Context, socket net.Listener) error {
-	plan := r.awaitPlan(ctx)
+func (r *Runner) Run(ctx context.Context, listen func() (net.Listener, error)) error {
+	// The kubelet's copy of the ConfigMap can be behind, or change as it is read.
+	var plan *loaded
+	every(ctx, "waiting for this pod's config", func() (done bool, err error) {
+		plan, err = r.load()
+		return err == nil, err
+	})
 	if plan == nil {
 		return nil
 	}
@@ -47,7 +61,11 @@ func (r *Runner) Run(ctx context.Context, socket net.Listener) error {
 	if plan.hasData() {
 		close(r.prepared)
 	} else {
-		slog.Info("the data directory is empty; waiting for the controller to say how to prepare it")
+		slog.Info("the data is not prepared; waiting for the controller to say how")
+	}
+	socket, err := listen()
+	if err != nil {
+		return err
 	}
 	server := &http.Server{Handler: r.handler(), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(socket) }() // without it, the pod is never ready
@@ -60,12 +78,19 @@ func (r *Runner) Run(ctx context.Context, socket net.Listener) error {
 		return nil
 	case <-r.prepared:
 	}
-	plan = r.plan.Load()
-	if err := plan.writeFiles(); err != nil {
+	return r.runProcess(ctx, r.plan.Load())
+}
+
+func (r *Runner) runProcess(ctx context.Context, plan *loaded) error {
+	if err := errors.Join(plan.writeFiles(false), plan.makeDataDirs()); err != nil {
 		return err
 	}
 	process := plan.command(ctx, slices.Concat(plan.Instance.Process.Command, plan.Instance.Process.Extra))
 	process.Cancel = func() error { return process.Process.Signal(stopSignals[plan.Instance.Process.StopSignal]) }
+	beside, stop := context.WithCancel(ctx)
+	defer stop()
+	go r.setUp(beside, plan)
+	go r.follow(beside, plan)
 	err := process.Run()
 	if ctx.Err() != nil {
 		return nil
@@ -73,23 +98,11 @@ func (r *Runner) Run(ctx context.Context, socket net.Listener) error {
 	return errors.Join(fmt.Errorf("the %s has ended", plan.Instance.Component), err)
 }
 
-// awaitPlan allows for the kubelet's copy of the ConfigMap being behind, or changing as it is read.
-func (r *Runner) awaitPlan(ctx context.Context) *loaded {
-	for said := ""; ; {
-		plan, err := r.load()
-		if err == nil {
-			return plan
-		}
-		if err.Error() != said {
-			said = err.Error()
-			slog.Info("waiting for this pod's config", "cause", said)
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Second):
-		}
+func (p *loaded) makeDataDirs() (err error) {
+	for _, dir := range p.Instance.Data {
+		err = errors.Join(err, os.MkdirAll(dir.Path, 0o700))
 	}
+	return err
 }
 
 // prepare runs the pack's init, unless the data is there.
@@ -105,18 +118,20 @@ func (r *Runner) prepare(order Preparation) error {
 		return err
 	case plan.ID != order.ID:
 		return fmt.Errorf("its config still has the ID %d, and not %d", plan.ID, order.ID)
+	case plan.damage() != "":
+		return errors.New("its data " + plan.damage())
 	}
 	if !plan.hasData() {
-		command := &plan.Instance.Init.Run
+		command, env := &plan.Instance.Init.Run, []string{"HOWDAH_AFRESH=1"}
 		if !order.First && plan.Instance.Init.Join != nil {
-			command = plan.Instance.Init.Join
+			command, env = plan.Instance.Init.Join, nil
 		}
 		slog.Info("preparing the data", "id", order.ID, "first", order.First)
-		if err := plan.writeFiles(); err != nil {
+		if err := errors.Join(plan.writeFiles(false), plan.makeDataDirs()); err != nil {
 			return err
 		}
 		// It runs to its end, even if the controller stops waiting.
-		if err := plan.run(context.Background(), command); err != nil {
+		if err := plan.run(context.Background(), command, env...); err != nil {
 			return fmt.Errorf("cannot %s its data, as its log says: %w", plan.Instance.Init.Verb, err)
 		}
 	}
@@ -134,22 +149,40 @@ func (r *Runner) isPrepared() bool {
 	}
 }
 
-// Check runs the pack's test of the service, beside a runner in the same pod.
+// Check runs the pack's test of the service, beside a runner in the same container.
 func (r *Runner) Check(ctx context.Context) error {
 	plan, err := r.load()
 	switch {
 	case err != nil:
 		return err
 	case plan.Check == nil:
-		return errors.New("the service's check does not run in this pod; try the first of its role")
+		return errors.New("the service's check runs in the pods of another role")
 	}
 	return plan.run(ctx, plan.Check)
 }
 
-func (p *loaded) run(ctx context.Context, command *render.Command) error {
+func (r *Runner) act(ctx context.Context, plan *loaded, action render.Action, scene capability.Scene, report func(string)) (capability.Answer, error) {
+	switch {
+	case action.Run != nil:
+		return capability.Answer{}, plan.run(ctx, action.Run)
+	case r.Capabilities[action.Capability] == nil:
+		return capability.Answer{}, fmt.Errorf("this pod's image lacks the capability %q", action.Capability)
+	}
+	return r.Capabilities[action.Capability](ctx, capability.Call{With: action.With, Scene: scene, Report: func(text string, _, _ int64) {
+		slog.Info(text, "capability", action.Capability)
+		report(text)
+	}})
+}
+
+func (p *loaded) run(ctx context.Context, command *render.Command, env ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(command.TimeoutSeconds)*time.Second)
 	defer cancel()
-	return p.command(ctx, command.Command).Run()
+	run := p.command(ctx, command.Command)
+	run.Env = append(run.Env, env...)
+	// A script's JVM must not outlive it.
+	run.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	run.Cancel = func() error { return syscall.Kill(-run.Process.Pid, syscall.SIGKILL) }
+	return run.Run()
 }
 
 // command lets the container's variables, which hold the user's, win over the pack's.

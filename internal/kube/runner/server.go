@@ -6,27 +6,42 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"log/slog"
+	"net"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"slices"
 
 	"howdah.dev/howdah/internal/agent/probe"
 	"howdah.dev/howdah/internal/capability"
+	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/render"
 )
 
-// Port is where a runner listens. ReadyPath is for the kubelet, and the only path that takes no token.
+// Port is where a pod's first runner listens, and SidecarPort its second. Only ReadyPath and MetricsPath take no token.
 const (
-	Port      = 9599
-	ReadyPath = "/readyz"
+	Port        = 9599
+	SidecarPort = 9598
+	ReadyPath   = "/readyz"
+	MetricsPath = "/metrics"
 )
 
 // State is what a runner says of its instance.
 type State struct {
 	HasData bool `json:"has_data"`
+	// Preparing means that it must not be restarted now.
+	Preparing bool `json:"preparing,omitempty"`
+	// Damage describes data that is neither empty nor prepared.
+	Damage string `json:"damage,omitempty"`
 	// Problem is empty while it is healthy.
 	Problem string `json:"problem,omitempty"`
-	Leads   bool   `json:"leads,omitempty"`
+	// Served means that it has been healthy since it started.
+	Served bool `json:"served,omitempty"`
+	Leads  bool `json:"leads,omitempty"`
+	// Alerts holds the value of each of the pack's probes that fires.
+	Alerts map[string]float64 `json:"alerts,omitempty"`
+	// Live is the LiveDigest of the files that its process has.
+	Live string `json:"live,omitempty"`
 }
 
 // Preparation is the order to prepare empty data.
@@ -51,8 +66,20 @@ func (r *Runner) handler() http.Handler {
 		}
 	})
 	routes.Handle("POST /state", order(r, func(ctx context.Context, _ struct{}) (State, error) { return r.state(ctx), nil }))
-	routes.Handle("POST /prepare", order(r, func(_ context.Context, how Preparation) (struct{}, error) { return struct{}{}, r.prepare(how) }))
+	routes.Handle("POST /prepare", order(r, func(_ context.Context, how Preparation) (Outcome, error) {
+		return r.errands.run("prepare", digest.OfJSON(how), func(context.Context, func(string)) (capability.Answer, error) {
+			return capability.Answer{}, r.prepare(how)
+		})
+	}))
 	routes.Handle("POST /hook", order(r, r.hook))
+	// A worker's own ports can have other numbers in each pod, which no Service could name.
+	for _, port := range r.plan.Load().Instance.Ports {
+		if target, err := url.Parse(port.Metrics); err == nil && port.Metrics != "" {
+			target.Host = net.JoinHostPort("127.0.0.1", target.Port())
+			routes.Handle("GET "+MetricsPath, &httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) { request.Out.URL = new(*target) }})
+			break
+		}
+	}
 	return routes
 }
 
@@ -82,7 +109,15 @@ func (r *Runner) problem(ctx context.Context) string {
 	if !r.isPrepared() {
 		return "its data is not prepared yet"
 	}
-	for _, check := range r.plan.Load().Instance.Health {
+	problem := r.plan.Load().unhealthy(ctx)
+	if problem == "" && !r.served.Load() {
+		return "its setup has yet to finish"
+	}
+	return problem
+}
+
+func (p *loaded) unhealthy(ctx context.Context) string {
+	for _, check := range p.Instance.Health {
 		if probe.Check(ctx, check, nil) != nil {
 			return "waiting until " + check.Name
 		}
@@ -91,24 +126,44 @@ func (r *Runner) problem(ctx context.Context) string {
 }
 
 func (r *Runner) state(ctx context.Context) State {
-	state := State{HasData: r.isPrepared(), Problem: r.problem(ctx)}
-	if role := r.plan.Load().Instance.Role; role != nil && state.Problem == "" {
+	plan, state := r.plan.Load(), State{Problem: r.problem(ctx), Served: r.served.Load()}
+	state.Live, _ = r.live.Load().(string)
+	if state.Preparing = !r.preparing.TryRLock(); !state.Preparing {
+		if state.HasData = r.isPrepared(); !state.HasData {
+			state.Damage = plan.damage()
+		}
+		r.preparing.RUnlock()
+	}
+	if role := plan.Instance.Role; role != nil && state.Problem == "" {
 		groups, err := probe.Find(ctx, role.Probe, nil)
 		state.Leads = err == nil && len(groups) > 1 && slices.Contains(role.Leaders, groups[1])
+	}
+	if state.Problem == "" {
+		state.Alerts = plan.firing(ctx, state.Leads)
 	}
 	return state
 }
 
-func (r *Runner) hook(ctx context.Context, call HookCall) (capability.Answer, error) {
-	plan := r.plan.Load()
-	action, declared := plan.Instance.Hooks[render.HookKey(call.Scene.Component, call.Hook)]
-	switch {
-	case declared && action.Run != nil:
-		return capability.Answer{}, plan.run(ctx, action.Run)
-	case r.Capabilities[action.Capability] == nil:
-		return capability.Answer{}, fmt.Errorf("this pod cannot run the hook %s of %s", call.Hook, call.Scene.Component)
+func (p *loaded) firing(ctx context.Context, leads bool) map[string]float64 {
+	values := map[string]float64{}
+	for _, alert := range p.Instance.Alerts {
+		if alert.Probe == nil || alert.LeaderOnly && !leads {
+			continue
+		}
+		if value, fires := probe.Alert(ctx, alert, nil); fires {
+			values[alert.Name] = value
+		}
 	}
-	return r.Capabilities[action.Capability](ctx, capability.Call{
-		With: action.With, Scene: call.Scene, Report: func(text string, _, _ int64) { slog.Info(text, "hook", call.Hook) },
+	return values
+}
+
+func (r *Runner) hook(_ context.Context, call HookCall) (Outcome, error) {
+	plan, key := r.plan.Load(), render.HookKey(call.Scene.Component, call.Hook)
+	action, declared := plan.Instance.Hooks[key]
+	if !declared {
+		return Outcome{}, fmt.Errorf("this pod cannot run the hook %s of %s", call.Hook, call.Scene.Component)
+	}
+	return r.errands.run(key, digest.OfJSON(call), func(ctx context.Context, report func(string)) (capability.Answer, error) {
+		return r.act(ctx, plan, action, call.Scene, report)
 	})
 }

@@ -1,10 +1,9 @@
 package workload
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,94 +16,74 @@ import (
 	"howdah.dev/howdah/internal/kube/product"
 	"howdah.dev/howdah/internal/kube/report"
 	"howdah.dev/howdah/internal/kube/runner"
-	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/render"
-	"howdah.dev/howdah/internal/suggest"
 )
 
-func (s *Spec) version() string { return cmp.Or(s.Image.ProductVersion, s.Service.Software.Default) }
-
-// applyConfigOverrides puts a group's values for files into the config types that those are written from.
-func (s *Spec) applyConfigOverrides(group *Group) error {
-	files := maps.Clone(s.Service.FilesOf(s.Role))
-	maps.DeleteFunc(files, func(_ string, file pack.File) bool { return file.Config == "" })
-	for _, name := range slices.Sorted(maps.Keys(group.Overrides.ConfigOverrides)) {
-		file, known := files[name]
-		if !known {
-			s.Unheed("configOverrides names %q, which is no file with keys%s", name, suggest.Hint(name, slices.Collect(maps.Keys(files))))
-			continue
-		}
-		values := group.Overrides.ConfigOverrides[name]
-		for _, key := range slices.Sorted(maps.Keys(values)) {
-			if err := s.Service.Config[file.Config].Validate(key, values[key]); err != nil {
-				return report.Invalid("role group %q: configOverrides of %s: %v", group.Name, name, err)
-			}
-			group.Config.Set(file.Config, key, values[key])
-		}
-	}
-	return nil
-}
-
-func (s *Spec) group(name string) *Group {
-	if at := slices.IndexFunc(s.Groups, func(group Group) bool { return group.Name == name }); at >= 0 {
-		return &s.Groups[at]
-	}
-	return nil
-}
-
-// place describes a pod to the renderer. Clients reach it by its group's Service, and peers by its own name.
-func (s *Spec) place(m *member) render.Member {
+// describe tells the renderer of one component in a pod, by the name at which its peers reach it.
+func (s *Spec) describe(role *Role, component, group, pod string, id int32) render.Member {
 	placed := render.Member{
-		ID: int(m.ID),
-		Host: render.Host{
-			Name: m.Pod, IP: "0.0.0.0",
-			Address: s.Host(s.GroupName(m.RoleGroup)), InternalAddress: m.Pod + "." + s.Host(s.PeersName(m.RoleGroup)),
-		},
+		ID: int(id), Alias: pod,
+		Host:     render.Host{Name: pod, IP: "0.0.0.0", Address: pod + "." + s.Host(s.PeersName(role.Name, group))},
 		Dirs:     render.Dirs{Conf: product.ConfDir, Work: product.WorkDir, Log: product.WorkDir},
-		Data:     []render.DataDir{{Path: product.DataDir}},
 		Software: render.Software{Name: s.Service.Software.Name, Version: s.version(), Home: product.SoftwareHome},
 		JavaHome: product.JavaHome,
 	}
-	if group := s.group(m.RoleGroup); group != nil {
-		placed.Overrides = group.Config
+	if component == role.Name {
+		placed.Data = []render.DataDir{{Path: path.Join(product.DataDir, role.DataDir)}}
+	}
+	switch role.Reach {
+	case ByOwnService:
+		placed.Host.Address = s.Host(pod)
+	case AsWorker:
+		placed.Host.Address, placed.PortStandIns = runner.AddressStandIn, map[string]string{}
+		for name := range s.component(role).Ports {
+			placed.PortStandIns[name] = runner.PortStandIn(name)
+		}
+	}
+	if found := role.group(group); found != nil {
+		for _, layer := range []render.Config{found.Config, found.OwnConfig[component]} {
+			for configType, values := range layer {
+				for key, value := range values {
+					placed.Overrides.Set(configType, key, value)
+				}
+			}
+		}
 	}
 	return placed
 }
 
-func (s *Spec) render(members ...render.Member) (*render.Output, error) {
-	output, err := render.Service(render.Input{Cluster: s.Owner.GetName(), Service: s.Service, Config: s.Config, Members: map[string][]render.Member{s.Role: members}})
+func (s *Spec) render(input render.Input) (*render.Output, error) {
+	input.Cluster, input.Service, input.Records = s.Owner.GetName(), s.Service, s.Records
+	output, err := render.Service(input)
 	if err != nil {
 		return nil, report.Invalid("%v", err)
 	}
 	return output, nil
 }
 
-// sample stands for the pods of a group that has none.
-func (s *Spec) sample(group string) render.Member {
-	m := &member{}
-	m.Pod, m.RoleGroup = s.GroupName(group)+"-0", group
-	return s.place(m)
+// Endpoint is where clients reach a role.
+type Endpoint struct {
+	// Pod is empty unless it leads to only one.
+	Pod, Host string
+	// Ports gives the numbers there, by the pack's names, where they are not the pods' own.
+	Ports map[string]int32
 }
 
-// Record renders the pack's record for clients that reach the role at hosts. Ports gives the
-// numbers there, by the pack's names, where they are not the pods' own.
-func (s *Spec) Record(hosts []string, ports map[string]int32) (render.Record, error) {
+// Record renders the pack's record for clients that reach a role at endpoints.
+func (s *Spec) Record(role *Role, config render.Config, endpoints []Endpoint) (render.Record, error) {
 	var members []render.Member
-	for _, host := range hosts {
-		placed := s.sample(s.Groups[0].Name)
-		placed.Host.Address, placed.Overrides = host, nil
-		for configType, values := range s.Groups[0].Config {
-			for key, value := range values {
-				placed.Overrides.Set(configType, key, value)
+	for _, endpoint := range endpoints {
+		placed := s.describe(role, role.Name, role.Groups[0].Name, endpoint.Pod, 0)
+		placed.Host.Address = endpoint.Host
+		for name, port := range s.component(role).Ports {
+			if number := endpoint.Ports[name]; number != 0 {
+				configType, key, _ := strings.Cut(port.Setting, "/")
+				placed.Overrides.Set(configType, key, strconv.Itoa(int(number)))
 			}
-		}
-		for name, number := range ports {
-			configType, key, _ := strings.Cut(s.Service.Components[s.Role].Ports[name].Setting, "/")
-			placed.Overrides.Set(configType, key, strconv.Itoa(int(number)))
 		}
 		members = append(members, placed)
 	}
-	output, err := s.render(members...)
+	output, err := s.render(render.Input{Config: config, Members: map[string][]render.Member{role.Name: members}})
 	if err != nil {
 		return nil, err
 	}
@@ -114,62 +93,104 @@ func (s *Spec) Record(hosts []string, ports map[string]int32) (render.Record, er
 // rendered is one role group's part of a rendered service.
 type rendered struct {
 	*Group
-	// plans has at least one, by ordinal. The first stands for all in the pods' template.
-	plans []runner.Plan
-	files map[string][]byte
+	role *Role
+	// plans has at least one, by ordinal. The first stands for all in the pods' template, and
+	// is the only one of workers. Sidecars has as many, or none.
+	plans, sidecars []runner.Plan
+	files           map[string][]byte
 }
 
-func (s *Spec) renderGroups(members []*member) (groups []rendered, err error) {
-	var placed []render.Member
-	for _, m := range members {
-		placed = append(placed, s.place(m))
+// input describes the members. A group of workers is rendered as one pod, so that its
+// ConfigMap does not grow with it. So is the group idle, which has none.
+func (l *Layout) input(idle *Group) render.Input {
+	s := l.spec
+	input := render.Input{Config: s.Config, Members: map[string][]render.Member{}, Former: l.former(), Racks: l.racks}
+	for _, role := range s.Roles {
+		add := func(group, pod string, id int32) {
+			for _, component := range []string{role.Name, s.sidecar(role)} {
+				if component != "" {
+					input.Members[component] = append(input.Members[component], s.describe(role, component, group, pod, id))
+				}
+			}
+		}
+		for _, m := range l.of(role) {
+			if role.Reach != AsWorker {
+				add(m.RoleGroup, m.Pod, m.ID)
+			}
+		}
+		for _, group := range role.Groups {
+			if role.Reach == AsWorker || group == idle {
+				add(group.Name, s.GroupName(role.Name, group.Name)+"-0", 0)
+			}
+		}
 	}
-	whole := &render.Output{}
-	if len(placed) > 0 {
-		if whole, err = s.render(placed...); err != nil {
+	return input
+}
+
+func (l *Layout) renderGroups() (groups []rendered, err error) {
+	s, whole := l.spec, &render.Output{}
+	if len(l.members) > 0 {
+		if whole, err = s.render(l.input(nil)); err != nil {
 			return nil, err
 		}
 	}
 	for _, conflict := range whole.Conflicts {
 		s.Unheed("%s of %s cannot be overridden, since the pack sets it", conflict.Key, conflict.ConfigType)
 	}
-	for i := range s.Groups {
-		group, output := rendered{Group: &s.Groups[i]}, whole
-		for at, m := range members {
-			if m.RoleGroup == group.Name {
-				group.plans = append(group.plans, runner.Plan{ID: int(m.ID), Instance: whole.Instances[at]})
+	for _, role := range s.Roles {
+		for _, group := range role.Groups {
+			part := l.partOf(whole, role, group)
+			if len(part.plans) == 0 {
+				output, err := s.render(l.input(group))
+				if err != nil {
+					return nil, err
+				}
+				part = l.partOf(output, role, group)
 			}
+			for at := range part.plans {
+				if err := s.editJVM(&part.plans[at].Instance.Process, part); err != nil {
+					return nil, err
+				}
+			}
+			groups = append(groups, part)
 		}
-		if len(group.plans) == 0 {
-			if output, err = s.render(s.sample(group.Name)); err != nil {
-				return nil, err
-			}
-			group.plans = []runner.Plan{{Instance: output.Instances[0]}}
-		}
-		slices.SortFunc(group.plans, func(a, b runner.Plan) int { return ordinalOf(a.Instance.Host) - ordinalOf(b.Instance.Host) })
-		group.files = output.Files
-		for at := range group.plans {
-			plan := &group.plans[at]
-			if output.Check != nil {
-				plan.Check = &output.Check.Run // it names no pod, since each binds all its addresses
-			}
-			if err := s.editJVM(&plan.Instance.Process, group.Group); err != nil {
-				return nil, err
-			}
-		}
-		groups = append(groups, group)
 	}
 	return groups, nil
 }
 
+func (l *Layout) partOf(output *render.Output, role *Role, group *Group) rendered {
+	part, prefix := rendered{Group: group, role: role, files: output.Files}, l.spec.GroupName(role.Name, group.Name)+"-"
+	for _, instance := range output.Instances {
+		if instance.Host != fmt.Sprint(prefix, ordinalOf(instance.Host)) {
+			continue
+		}
+		plan := runner.Plan{Instance: instance}
+		if at := slices.IndexFunc(l.members, func(m *member) bool { return m.Pod == instance.Host }); at >= 0 && role.Reach != AsWorker {
+			plan.ID = int(l.members[at].ID)
+		}
+		if output.Check != nil && output.Check.On.Component == instance.Component {
+			plan.Check = &output.Check.Run // it names no pod, since each binds all its addresses
+		}
+		if instance.Component == role.Name {
+			part.plans = append(part.plans, plan)
+		} else {
+			part.sidecars = append(part.sidecars, plan)
+		}
+	}
+	for _, plans := range [][]runner.Plan{part.plans, part.sidecars} {
+		slices.SortFunc(plans, func(a, b runner.Plan) int { return ordinalOf(a.Instance.Host) - ordinalOf(b.Instance.Host) })
+	}
+	return part
+}
+
 // editJVM changes the arguments that stand between java and its class.
-func (s *Spec) editJVM(process *render.Process, group *Group) error {
-	from, to := slices.Index(process.Command, product.JavaHome+"/bin/java")+1, slices.Index(process.Command, s.Service.Components[s.Role].Process.Class)
+func (s *Spec) editJVM(process *render.Process, group rendered) error {
+	from, to := slices.Index(process.Command, product.JavaHome+"/bin/java")+1, slices.Index(process.Command, s.component(group.role).Process.Class)
 	arguments := slices.DeleteFunc(slices.Clone(process.Command[from:to]), func(argument string) bool { return slices.Contains(group.JVM.Remove, argument) })
 	for _, pattern := range group.JVM.RemoveRegex {
 		matcher, err := regexp.Compile("^(?:" + pattern + ")$")
 		if err != nil {
-			return report.Invalid("role group %q: jvmArgumentOverrides.removeRegex: %v", group.Name, err)
+			return report.Invalid("%s group %q: jvmArgumentOverrides.removeRegex: %v", group.role.Name, group.Name, err)
 		}
 		arguments = slices.DeleteFunc(arguments, matcher.MatchString)
 	}
@@ -177,17 +198,21 @@ func (s *Spec) editJVM(process *render.Process, group *Group) error {
 	return nil
 }
 
-// configMap holds each pod's plan. A file that all its pods share has its own name there.
+// configMap holds each container's plan. A file that all its pods share has its own name there.
 func (s *Spec) configMap(group rendered) (*corev1.ConfigMap, error) {
 	config := &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: s.GroupName(group.Name), Labels: s.groupLabels(group.Name)},
+		ObjectMeta: metav1.ObjectMeta{Name: s.GroupName(group.role.Name, group.Name), Labels: s.groupLabels(group.role.Name, group.Name)},
 		Data:       map[string]string{}, BinaryData: map[string][]byte{},
 	}
-	for _, plan := range group.plans {
+	for _, plan := range slices.Concat(group.plans, group.sidecars) {
+		first, sidecar := group.plans[0], ""
+		if plan.Instance.Component != group.role.Name {
+			first, sidecar = group.sidecars[0], plan.Instance.Component
+		}
 		plan.Keys = map[string]string{}
 		for at, file := range plan.Instance.Files {
-			key := strings.ReplaceAll(file.Path, "/", ".")
-			if file.Digest != group.plans[0].Instance.Files[at].Digest {
+			key := strings.ReplaceAll(path.Join(sidecar, file.Path), "/", ".")
+			if file.Digest != first.Instance.Files[at].Digest {
 				key = plan.Instance.Host + "." + key
 			}
 			if plan.Keys[file.Path] = key; utf8.Valid(group.files[file.Digest]) {
@@ -200,7 +225,23 @@ func (s *Spec) configMap(group rendered) (*corev1.ConfigMap, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot write the plan of %s: %w", plan.Instance.Host, err)
 		}
-		config.Data[runner.PlanKey(plan.Instance.Host)] = string(text)
+		if group.role.Reach == AsWorker {
+			config.Data[runner.WorkersPlanKey] = string(text)
+		} else {
+			config.Data[runner.PlanKey(plan.Instance.Host, sidecar)] = string(text)
+		}
 	}
 	return config, nil
+}
+
+// planOf returns nil for a member whose group the spec has dropped.
+func (l *Layout) planOf(m *member) *runner.Plan {
+	for _, group := range l.groups {
+		for at, plan := range group.plans {
+			if group.role == m.role && group.Name == m.RoleGroup && (m.role.Reach == AsWorker || plan.Instance.Host == m.Pod) {
+				return &group.plans[at]
+			}
+		}
+	}
+	return nil
 }

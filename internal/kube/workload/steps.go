@@ -1,20 +1,21 @@
 package workload
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"howdah.dev/howdah/internal/capability"
+	"howdah.dev/howdah/internal/kube/report"
 	"howdah.dev/howdah/internal/kube/runner"
 	"howdah.dev/howdah/internal/pack"
 )
@@ -22,16 +23,19 @@ import (
 // step is what a cluster is doing or waiting for. It is zero once nothing is left.
 type step struct{ reason, message string }
 
-// The reasons of the condition Progressing.
+// The reasons of the conditions Progressing and Degraded.
 const (
-	reasonSettled    = "Settled"
-	reasonStopped    = "Stopped"
-	reasonStopping   = "Stopping"
-	reasonStarting   = "Starting"
-	reasonJoining    = "Joining"
-	reasonLeaving    = "Leaving"
-	reasonRestarting = "Restarting"
-	reasonDataLost   = "DataLost"
+	reasonSettled     = "Settled"
+	reasonStopped     = "Stopped"
+	reasonStopping    = "Stopping"
+	reasonStarting    = "Starting"
+	reasonJoining     = "Joining"
+	reasonLeaving     = "Leaving"
+	reasonRestarting  = "Restarting"
+	reasonRepairing   = "Repairing"
+	reasonAlert       = "Alert"
+	reasonDataLost    = "DataLost"
+	reasonDataDamaged = "DataDamaged"
 )
 
 // turn takes one cluster a step further. Every step can be cut short and taken again.
@@ -40,30 +44,155 @@ type turn struct {
 	*Layout
 }
 
-// advance takes the first step that is due. Each waits for those before it, so a member
-// leaves or restarts only while all the others serve.
-func (t turn) advance(ctx context.Context) (step, error) {
-	if t.spec.Stopped {
-		if len(t.seen.pods) > 0 {
-			return step{reasonStopping, t.seen.pods[0].Name + " has yet to end"}, nil
+type roleStep func(context.Context, *Role) (step, error)
+
+// next takes the steps that are due. A member leaves or restarts only while all the others serve.
+func (t turn) next(ctx context.Context) (due step, err error) {
+	if t.spec.Operation.Stopped {
+		if ending := slices.Sorted(maps.Keys(t.seen.pods)); len(ending) > 0 {
+			return step{reasonStopping, ending[0] + " has yet to end"}, nil
 		}
 		return step{}, nil
 	}
-	for _, next := range []func(context.Context) (step, error){t.replaceBroken, t.prepare, t.join, t.awaitAll, t.leave, t.restart} {
-		if due, err := next(ctx); err != nil || due != (step{}) {
-			return due, err
+	if due, err = t.first(ctx, t.replaceBroken); err != nil || due != (step{}) {
+		return due, err
+	}
+	// No pod's start may wait for that of one which it does not need.
+	for _, role := range t.spec.Roles {
+		for _, start := range []roleStep{t.prepare, t.place, t.join} {
+			own, ownErr := start(ctx, role)
+			due, err = cmp.Or(due, own), cmp.Or(err, ownErr)
+		}
+	}
+	if err != nil || due != (step{}) {
+		return due, err
+	}
+	return t.first(ctx, t.awaitAll, t.inform, t.open, t.leave, t.restart, t.repair)
+}
+
+// first takes each step for each role, until one is due.
+func (t turn) first(ctx context.Context, steps ...roleStep) (step, error) {
+	for _, next := range steps {
+		for _, role := range t.spec.Roles {
+			if due, err := next(ctx, role); err != nil || due != (step{}) {
+				return due, err
+			}
 		}
 	}
 	return step{}, nil
 }
 
-func (t turn) runner(m *member) runner.Client {
-	return runner.Client{Address: net.JoinHostPort(m.pod.Status.PodIP, strconv.Itoa(runner.Port)), Token: string(t.spec.Secrets[runner.TokenKey])}
+// runner returns the client of one component in a member's pod.
+func (t turn) runner(m *member, component string) runner.Client {
+	port := runner.Port
+	if component != m.Role {
+		port = runner.SidecarPort
+	}
+	return runner.Client{Address: net.JoinHostPort(m.pod.Status.PodIP, strconv.Itoa(port)), Token: string(t.spec.Secrets[runner.TokenKey])}
+}
+
+func (t turn) state(ctx context.Context, m *member) (runner.State, error) {
+	if !m.running() {
+		return runner.State{}, fmt.Errorf("%s does not run", m.Pod)
+	}
+	return t.runner(m, m.Role).State(ctx)
 }
 
 func (t turn) tell(reason, format string, args ...any) step {
-	t.Events.Eventf(t.spec.Owner, nil, corev1.EventTypeNormal, reason, reason, format, args...)
-	return step{reason, fmt.Sprintf(format, args...)}
+	message := report.Brief(fmt.Sprintf(format, args...))
+	t.Events.Eventf(t.spec.Owner, nil, corev1.EventTypeNormal, reason, reason, "%s", message)
+	return step{reason, message}
+}
+
+func (t turn) mark(ctx context.Context, m *member, data string) error {
+	if m.claim == nil || m.data() == data {
+		return nil
+	}
+	return t.annotate(ctx, m.claim, map[string]string{annotationID: fmt.Sprint(m.ID), annotationData: data}, t.spec.groupLabels(m.Role, m.RoleGroup))
+}
+
+func podsOf(members []*member) (pods []string) {
+	for _, m := range members {
+		pods = append(pods, m.Pod)
+	}
+	return pods
+}
+
+// hook runs one of a role's hooks, or asks how it stands. One that the pack lacks is done.
+func (t turn) hook(ctx context.Context, name string, role *Role, groups ...[]*member) (runner.Outcome, error) {
+	hook, declared := t.spec.component(role).Hooks[name]
+	if !declared {
+		return runner.Outcome{Done: true}, nil
+	}
+	component := cmp.Or(hook.In, role.Name)
+	hosts := t.of(t.spec.Role(cmp.Or(t.spec.Service.Components[component].Beside, component)))
+	if slices.Contains(pack.OwnHooks, name) {
+		hosts = groups[0]
+	}
+	at := slices.IndexFunc(hosts, func(m *member) bool { return m.ready() && m.staying() })
+	if at < 0 {
+		return runner.Outcome{}, fmt.Errorf("no %s is ready", component)
+	}
+	scene := capability.Scene{Component: role.Name}
+	for _, group := range groups {
+		scene.Groups = append(scene.Groups, podsOf(group))
+	}
+	for _, m := range t.members {
+		if m.role != role && m.role != hosts[at].role {
+			continue
+		}
+		described, err := t.inScene(ctx, m)
+		if err != nil {
+			return runner.Outcome{}, err
+		}
+		if scene.Members = append(scene.Members, described); t.spec.sidecar(m.role) != "" {
+			described.Component, described.Ports = t.spec.sidecar(m.role), nil
+			scene.Members = append(scene.Members, described)
+		}
+	}
+	return t.runner(hosts[at], component).Hook(ctx, runner.HookCall{Hook: name, Scene: scene})
+}
+
+// inScene gives a member's ports at the IP by which its peers reach it.
+func (t turn) inScene(ctx context.Context, m *member) (capability.Member, error) {
+	described := capability.Member{Component: m.Role, Host: m.Pod, ID: int(m.ID), Address: m.endpoint(), Rack: m.rack, Healthy: m.ready(), Leaving: m.leaving}
+	if !m.running() || m.role.Reach == AsWorker {
+		return described, nil
+	}
+	ip := m.pod.Status.PodIP
+	if m.role.Reach == ByOwnService {
+		var own corev1.Service
+		if err := t.Keeper.Client.Get(ctx, client.ObjectKeyFromObject(m.pod), &own); err != nil {
+			return described, err
+		}
+		ip = own.Spec.ClusterIP
+	}
+	described.Ports = map[string]string{}
+	for _, container := range m.pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if container.Name == m.Role {
+				described.Ports[port.Name] = net.JoinHostPort(ip, fmt.Sprint(port.ContainerPort))
+			}
+		}
+	}
+	return described, nil
+}
+
+// obstacle says why a hook has not given its consent, or returns "".
+func obstacle(outcome runner.Outcome, err error) string {
+	switch {
+	case err != nil:
+		return err.Error()
+	case !outcome.Done:
+		return cmp.Or(outcome.Progress, "under way")
+	case len(outcome.Answer.Objections) > 0:
+		objection := outcome.Answer.Objections[0]
+		if len(objection.Items) > 0 {
+			return objection.Message + ", such as " + strings.Join(objection.Items[:min(len(objection.Items), 3)], ", ")
+		}
+		return objection.Message
+	}
+	return ""
 }
 
 // current is false while a StatefulSet's status is behind its spec.
@@ -71,134 +200,38 @@ func current(set *appsv1.StatefulSet) bool {
 	return set != nil && set.Status.ObservedGeneration == set.Generation && set.Status.UpdateRevision != ""
 }
 
-func (t turn) stale(m *member) bool {
-	set := t.seen.sets[m.RoleGroup]
-	return current(set) && m.pod != nil && m.pod.DeletionTimestamp == nil && m.pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision
-}
-
-func (t turn) deletePod(ctx context.Context, m *member) error {
-	return client.IgnoreNotFound(t.Keeper.Client.Delete(ctx, m.pod, client.Preconditions{UID: &m.pod.UID}))
-}
-
-// replaceBroken gives the newest spec to a pod that serves nobody, since that may be its cure.
-func (t turn) replaceBroken(ctx context.Context) (step, error) {
-	for _, m := range t.members {
-		if !t.stale(m) || m.ready() {
-			continue
-		}
-		// The kubelet's word is seconds old, and an election is over sooner.
-		if m.running() {
-			if state, err := t.runner(m).State(ctx); err == nil && state.Problem == "" {
-				continue
-			}
-		}
-		return t.tell(reasonRestarting, "replacing %s, which is not ready and not up to date", m.Pod), t.deletePod(ctx, m)
-	}
-	return step{}, nil
-}
-
-func (t turn) mark(ctx context.Context, m *member, data string) error {
-	if m.claim == nil || m.data() == data {
-		return nil
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:"%d",%q:%q}}}`, m.claim.UID, annotationID, m.ID, annotationData, data)
-	return t.Keeper.Client.Patch(ctx, m.claim, client.RawPatch(types.MergePatchType, patch))
-}
-
-func (t turn) hook(ctx context.Context, name string, in *member, about ...string) error {
-	if _, declared := t.spec.Service.Components[t.spec.Role].Hooks[name]; !declared {
-		return nil
-	}
-	scene := capability.Scene{Component: t.spec.Role, Groups: [][]string{about}}
-	for _, m := range t.members {
-		scene.Members = append(scene.Members, capability.Member{Component: m.Role, Host: m.Pod, ID: int(m.ID), Healthy: m.ready(), Leaving: m.leaving})
-	}
-	_, err := t.runner(in).Hook(ctx, runner.HookCall{Hook: name, Scene: scene})
-	return err
-}
-
-// join runs once for each pod, and not for each member, because a new pod may have a new address.
-func (t turn) join(ctx context.Context) (step, error) {
-	key, done := client.ObjectKeyFromObject(t.spec.Owner), sets.New[types.UID]()
-	before, _ := t.joined.Load(key)
-	earlier, _ := before.(sets.Set[types.UID])
-	for _, m := range t.members {
-		if m.pod != nil && m.Joined && !m.leaving && earlier.Has(m.pod.UID) {
-			done.Insert(m.pod.UID)
+func (t turn) awaitAll(_ context.Context, role *Role) (step, error) {
+	for _, m := range t.of(role) {
+		// Members of fixed roles join only once the cluster has its data.
+		if m.staying() && (!m.ready() || !m.Joined && !role.Fixed) {
+			return step{reasonStarting, m.describe() + t.absentGroups()}, nil
 		}
 	}
-	defer t.joined.Store(key, done)
-	for _, m := range t.members {
-		if m.leaving || !m.ready() || m.claim == nil || done.Has(m.pod.UID) {
-			continue
-		}
-		if err := t.mark(ctx, m, dataMember); err != nil {
-			return step{}, err
-		}
-		// One that has an earlier token has joined under that.
-		if err := t.hook(ctx, pack.HookJoin, m, m.Pod); err != nil && (!m.Joined || !errors.Is(err, runner.ErrOtherToken)) {
-			return step{reasonJoining, fmt.Sprintf("%s cannot join yet: %v", m.Pod, err)}, nil
-		}
-		if done.Insert(m.pod.UID); !m.Joined {
-			m.Joined = true
-			t.tell(reasonJoining, "%s has joined, with the ID %d", m.Pod, m.ID)
+	for _, group := range role.Groups {
+		if name := t.spec.GroupName(role.Name, group.Name); !current(t.seen.sets[name]) {
+			return step{reasonStarting, "Kubernetes has yet to take up the StatefulSet " + name}, nil
 		}
 	}
 	return step{}, nil
 }
 
-func (t turn) awaitAll(context.Context) (step, error) {
-	for _, m := range t.members {
-		if !m.leaving && (!m.ready() || !m.Joined) {
-			return step{reasonStarting, describe(m)}, nil
-		}
+// absentGroups adds a likely cause to a wait, where a cluster was made anew without a group that it had.
+func (t turn) absentGroups() string {
+	if at := slices.IndexFunc(t.members, func(m *member) bool { return t.setOf(m) == nil }); at >= 0 {
+		m := t.members[at]
+		return fmt.Sprintf("; the cluster may need the data of %s, so give it the %s group %q again, and remove that later", m.Pod, m.Role, m.RoleGroup)
 	}
-	for _, group := range t.spec.Groups {
-		if !current(t.seen.sets[group.Name]) {
-			return step{reasonStarting, "Kubernetes has yet to take up the StatefulSet " + t.spec.GroupName(group.Name)}, nil
-		}
-	}
-	return step{}, nil
+	return ""
 }
 
-// leave retires the highest ordinal first, which is the only one that a StatefulSet can give up.
-func (t turn) leave(ctx context.Context) (step, error) {
-	var goes, stays *member
-	for _, m := range t.members {
-		if !m.leaving {
-			stays = m
-		} else if goes == nil || m.ordinal > goes.ordinal {
-			goes = m
-		}
-	}
-	if goes == nil {
+// open waits until a new cluster takes work.
+func (t turn) open(ctx context.Context, role *Role) (step, error) {
+	if t.spec.Status.Formed {
 		return step{}, nil
 	}
-	if err := t.hook(ctx, pack.HookLeave, stays, goes.Pod); err != nil {
-		return step{reasonLeaving, fmt.Sprintf("%s cannot leave yet: %v", goes.Pod, err)}, nil
+	if why := obstacle(t.hook(ctx, pack.HookReady, role)); why != "" {
+		return step{reasonStarting, t.spec.component(role).Hooks[pack.HookReady].Title + ": " + why}, nil
 	}
-	if err := t.mark(ctx, goes, dataLeft); err != nil {
-		return step{}, err
-	}
-	t.members = slices.DeleteFunc(t.members, func(m *member) bool { return m == goes })
-	return t.tell(reasonLeaving, "%s has left", goes.Pod), nil
-}
-
-// restart replaces one pod that is not up to date, and a leader only after all the others.
-func (t turn) restart(ctx context.Context) (step, error) {
-	if !slices.ContainsFunc(t.members, t.stale) {
-		return step{}, nil
-	}
-	var next *member
-	for _, m := range t.members {
-		state, err := t.runner(m).State(ctx)
-		// A pod that has the last token refuses a new one, and only its restart mends that.
-		if refused := errors.Is(err, runner.ErrOtherToken) && t.stale(m); !refused && (err != nil || state.Problem != "") {
-			return step{reasonRestarting, fmt.Sprintf("no pod restarts until %s is healthy", m.Pod)}, nil
-		}
-		if t.stale(m) && (next == nil || !state.Leads) {
-			next = m
-		}
-	}
-	return t.tell(reasonRestarting, "restarting %s", next.Pod), t.deletePod(ctx, next)
+	t.spec.Status.Formed = role == t.spec.Roles[len(t.spec.Roles)-1]
+	return step{}, nil
 }

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,7 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 	strictjson "sigs.k8s.io/json"
 
-	commons "howdah.dev/howdah/api/commons/v1alpha1"
+	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/kube/owned"
 	"howdah.dev/howdah/internal/kube/product"
@@ -30,34 +28,6 @@ import (
 // annotationStartedWith changes with whatever a process reads only at its start.
 const annotationStartedWith = "howdah.dev/startedWith"
 
-var plainQuantity = regexp.MustCompile(`^([0-9]{1,18}(\.[0-9]{0,9})?|\.[0-9]{1,9})([KMGTPE]i|[mkMGTPE])?$`)
-
-// ParseQuantity reads a field that is not negative.
-func ParseQuantity(field string, text commons.Quantity) (resource.Quantity, error) {
-	// A huge exponent would keep the parser busy for hours.
-	if !plainQuantity.MatchString(string(text)) {
-		return resource.Quantity{}, fmt.Errorf("%s is %q, which is not a quantity such as 500m or 2Gi", field, text)
-	}
-	return resource.ParseQuantity(string(text))
-}
-
-func requirements(wanted *commons.Resources) (result corev1.ResourceRequirements, err error) {
-	result.Requests, result.Limits = corev1.ResourceList{}, corev1.ResourceList{}
-	set := func(list corev1.ResourceList, name corev1.ResourceName, field string, text commons.Quantity) {
-		if text != "" && err == nil {
-			list[name], err = ParseQuantity("resources."+field, text)
-		}
-	}
-	set(result.Requests, corev1.ResourceCPU, "cpu.min", wanted.CPU.Min)
-	set(result.Limits, corev1.ResourceCPU, "cpu.max", wanted.CPU.Max)
-	set(result.Requests, corev1.ResourceMemory, "memory.limit", wanted.Memory.Limit)
-	set(result.Limits, corev1.ResourceMemory, "memory.limit", wanted.Memory.Limit)
-	if limit, limited := result.Limits[corev1.ResourceCPU]; err == nil && limited && limit.Cmp(*result.Requests.Cpu()) < 0 {
-		err = fmt.Errorf("resources.cpu.min is %s, which is above its max of %s", wanted.CPU.Min, wanted.CPU.Max)
-	}
-	return result, err
-}
-
 func decodeStrictly(field string, text []byte, into any) error {
 	unknown, err := strictjson.UnmarshalStrict(text, into)
 	if err = errors.Join(append(unknown, err)...); err != nil {
@@ -66,7 +36,7 @@ func decodeStrictly(field string, text []byte, into any) error {
 	return nil
 }
 
-func (s *Spec) affinity(group *Group) (*corev1.Affinity, error) {
+func (s *Spec) affinity(group rendered) (*corev1.Affinity, error) {
 	var given corev1.Affinity
 	if group.Pod.Affinity != nil {
 		if err := decodeStrictly("affinity", group.Pod.Affinity.Raw, &given); err != nil {
@@ -75,39 +45,36 @@ func (s *Spec) affinity(group *Group) (*corev1.Affinity, error) {
 	}
 	given.PodAntiAffinity = cmp.Or(given.PodAntiAffinity, &corev1.PodAntiAffinity{
 		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-			Weight: 70, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: s.Labels()}},
+			Weight: 70, PodAffinityTerm: corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: s.roleLabels(group.role.Name)}},
 		}},
 	})
 	return &given, nil
 }
 
-func (s *Spec) portName(name string) string { return cmp.Or(s.PortNames[name], name) }
+func (r *Role) portName(name string) string { return cmp.Or(r.PortNames[name], name) }
 
-func (s *Spec) container(group rendered) (corev1.Container, error) {
-	container := corev1.Container{
-		Name:            s.Role,
-		Image:           cmp.Or(s.Image.Custom, product.Image(cmp.Or(s.Image.Repo, s.ImageRegistry), s.ImageTag, s.Service, s.version())),
-		ImagePullPolicy: cmp.Or(s.Image.PullPolicy, s.ImagePullPolicy),
-		Command:         []string{product.Operator, "pod", "run"},
-		Env:             []corev1.EnvVar{{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}}},
-		ReadinessProbe: &corev1.Probe{
-			ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: runner.ReadyPath, Port: intstr.FromInt32(runner.Port)}},
-			PeriodSeconds: 2, TimeoutSeconds: 5,
-		},
+// firstPod returns the plan of each of its containers.
+func (g rendered) firstPod() []runner.Plan {
+	return slices.Concat(g.plans[:1], g.sidecars[:min(len(g.sidecars), 1)])
+}
+
+func (s *Spec) container(group rendered, component string) (container corev1.Container, err error) {
+	container = corev1.Container{
+		Name:                     component,
+		Image:                    cmp.Or(s.Image.Custom, product.Image(cmp.Or(s.Image.Repo, s.ImageRegistry), s.ImageTag, s.Service, s.version())),
+		ImagePullPolicy:          cmp.Or(s.Image.PullPolicy, s.ImagePullPolicy),
+		Command:                  []string{product.Operator, "pod", "run"},
+		Env:                      []corev1.EnvVar{{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}}},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		},
 		VolumeMounts: []corev1.VolumeMount{
-			{Name: dataVolume, MountPath: product.DataDir},
-			{Name: "config", MountPath: product.ConfDir},
-			{Name: "work", MountPath: product.WorkDir},
+			{Name: component + "-config", MountPath: product.ConfDir},
+			{Name: component + "-work", MountPath: product.WorkDir},
 			{Name: "plans", MountPath: product.PlansDir, ReadOnly: true},
 			{Name: "secrets", MountPath: product.SecretsDir, ReadOnly: true},
 		},
-	}
-	for _, port := range group.plans[0].Instance.Ports {
-		container.Ports = append(container.Ports, corev1.ContainerPort{Name: s.portName(port.Name), ContainerPort: int32(port.Number), Protocol: corev1.ProtocolTCP})
 	}
 	for _, name := range slices.Sorted(maps.Keys(group.Overrides.EnvOverrides)) {
 		if name == "POD_NAME" {
@@ -115,26 +82,75 @@ func (s *Spec) container(group rendered) (corev1.Container, error) {
 		}
 		container.Env = append(container.Env, corev1.EnvVar{Name: name, Value: group.Overrides.EnvOverrides[name]})
 	}
-	var err error
+	// A sidecar declares no port, since a Listener would expose it.
+	if component != group.role.Name {
+		container.Command, container.ReadinessProbe = append(container.Command, "--sidecar", component), readiness(runner.SidecarPort)
+		container.Resources, err = requirements(&sidecarResources)
+		return container, err
+	}
+	for _, port := range group.plans[0].Instance.Ports {
+		container.Ports = append(container.Ports, corev1.ContainerPort{Name: group.role.portName(port.Name), ContainerPort: int32(port.Number), Protocol: corev1.ProtocolTCP})
+	}
+	container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: dataVolume, MountPath: product.DataDir})
+	if group.role.hasListeners() {
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: listenerVolume, MountPath: product.ListenerDir})
+	}
+	if group.role.Reach == AsWorker {
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "own", MountPath: product.OwnDir})
+	}
+	container.ReadinessProbe = readiness(runner.Port)
 	container.Resources, err = requirements(group.Pod.Resources)
 	return container, err
 }
 
+func readiness(port int32) *corev1.Probe {
+	return &corev1.Probe{
+		ProbeHandler:  corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: runner.ReadyPath, Port: intstr.FromInt32(port)}},
+		PeriodSeconds: 2, TimeoutSeconds: 5,
+	}
+}
+
+func (s *Spec) volumes(group rendered) []corev1.Volume {
+	plans := corev1.LocalObjectReference{Name: s.GroupName(group.role.Name, group.Name)}
+	volumes := []corev1.Volume{
+		{Name: "plans", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: plans}}},
+		{Name: "secrets", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.sharedName(), DefaultMode: ptr.To[int32](0o440)}}},
+	}
+	for _, plan := range group.firstPod() {
+		for _, use := range []string{"-config", "-work"} {
+			volumes = append(volumes, corev1.Volume{Name: plan.Instance.Component + use, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		}
+	}
+	if group.role.Reach != AsWorker {
+		return volumes
+	}
+	claim := &corev1.PersistentVolumeClaimTemplate{Spec: listenerClaim(), ObjectMeta: metav1.ObjectMeta{
+		Labels:      s.groupLabels(group.role.Name, group.Name),
+		Annotations: map[string]string{listeners.AnnotationClass: group.ListenerClass, listeners.AnnotationListenOnNodePorts: "true"},
+	}}
+	place := corev1.DownwardAPIVolumeFile{Path: runner.PlaceFile, FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.annotations['" + runner.AnnotationPlace + "']"}}
+	return append(volumes,
+		corev1.Volume{Name: listenerVolume, VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: claim}}},
+		corev1.Volume{Name: "own", VolumeSource: corev1.VolumeSource{DownwardAPI: &corev1.DownwardAPIVolumeSource{Items: []corev1.DownwardAPIVolumeFile{place}}}})
+}
+
 func (s *Spec) podTemplate(group rendered) (template corev1.PodTemplateSpec, err error) {
-	instance := group.plans[0].Instance
-	grace := time.Duration(instance.Process.StopSeconds) * time.Second
+	grace := time.Duration(group.plans[0].Instance.Process.StopSeconds) * time.Second
 	if text := group.Pod.GracefulShutdownTimeout; text != "" {
 		if grace, err = time.ParseDuration(text); err != nil || grace < 0 {
 			return template, fmt.Errorf("gracefulShutdownTimeout is %q, which is not a duration such as 30s", text)
 		}
 	}
-	container, err := s.container(group)
-	if err != nil {
-		return template, err
+	var containers []corev1.Container
+	for _, plan := range group.firstPod() {
+		container, err := s.container(group, plan.Instance.Component)
+		if err != nil {
+			return template, err
+		}
+		containers = append(containers, container)
 	}
-	scratch := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
 	template.Spec = corev1.PodSpec{
-		Containers:                    []corev1.Container{container},
+		Containers:                    containers,
 		ServiceAccountName:            s.sharedName(),
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
@@ -143,17 +159,12 @@ func (s *Spec) podTemplate(group rendered) (template corev1.PodTemplateSpec, err
 			RunAsNonRoot: new(true), RunAsUser: ptr.To[int64](product.User), RunAsGroup: ptr.To[int64](product.User), FSGroup: ptr.To[int64](product.User),
 			FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
-		Volumes: []corev1.Volume{
-			{Name: "config", VolumeSource: scratch},
-			{Name: "work", VolumeSource: scratch},
-			{Name: "plans", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: s.GroupName(group.Name)}}}},
-			{Name: "secrets", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: s.sharedName(), DefaultMode: ptr.To[int32](0o440)}}},
-		},
+		Volumes: s.volumes(group),
 	}
 	if s.Image.PullSecretName != "" {
 		template.Spec.ImagePullSecrets = []corev1.LocalObjectReference{{Name: s.Image.PullSecretName}}
 	}
-	if template.Spec.Affinity, err = s.affinity(group.Group); err != nil {
+	if template.Spec.Affinity, err = s.affinity(group); err != nil {
 		return template, err
 	}
 	for _, overrides := range []*runtime.RawExtension{group.RolePodOverrides, group.Overrides.PodOverrides} {
@@ -164,8 +175,13 @@ func (s *Spec) podTemplate(group rendered) (template corev1.PodTemplateSpec, err
 			return template, err
 		}
 	}
-	template.Labels = labels.Merge(labels.Merge(template.Labels, s.groupLabels(group.Name)), labels.Set{owned.Label: "true"})
-	metav1.SetMetaDataAnnotation(&template.ObjectMeta, annotationStartedWith, digest.OfJSON([]any{instance.RestartDigest(), s.Secrets}))
+	template.Labels = labels.Merge(labels.Merge(template.Labels, s.groupLabels(group.role.Name, group.Name)), labels.Set{owned.Label: "true"})
+	startedWith := []any{s.Secrets}
+	for _, plan := range group.firstPod() {
+		startedWith = append(startedWith, plan.Instance.RestartDigest())
+	}
+	metav1.SetMetaDataAnnotation(&template.ObjectMeta, annotationStartedWith, digest.OfJSON(startedWith))
+	delete(template.Annotations, runner.AnnotationPlace)
 	return template, nil
 }
 

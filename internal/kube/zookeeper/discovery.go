@@ -3,6 +3,7 @@ package zookeeper
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	commons "howdah.dev/howdah/api/commons/v1alpha1"
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 	api "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/listener"
@@ -47,7 +49,8 @@ func (r *clusterReconciler) expose(ctx context.Context, zk *api.ZookeeperCluster
 	if !class.Found {
 		spec.Unheed("there is no ListenerClass %q, so the cluster is reachable only inside Kubernetes", className(zk))
 	}
-	service, err := listener.ServiceOfClass(zk, className(zk), class, layout.Ports, spec.Labels())
+	servers := spec.Role(serverRole)
+	service, err := listener.ServiceOfClass(zk, className(zk), class, layout.ClientPorts(servers)[0], spec.Labels())
 	if err != nil {
 		return report.Invalid("%v", err)
 	}
@@ -55,15 +58,7 @@ func (r *clusterReconciler) expose(ctx context.Context, zk *api.ZookeeperCluster
 		return err
 	}
 
-	// Even a cluster without replicas has its record.
-	var hosts []string
-	anyRuns := slices.ContainsFunc(spec.Groups, func(group workload.Group) bool { return group.Replicas > 0 })
-	for _, group := range spec.Groups {
-		if group.Replicas > 0 || !anyRuns {
-			hosts = append(hosts, spec.Host(spec.GroupName(group.Name)))
-		}
-	}
-	record, err := spec.Record(hosts, nil)
+	record, err := spec.Record(servers, spec.Config, groupEndpoints(spec, layout.Members(servers)))
 	if err != nil {
 		return err
 	}
@@ -73,7 +68,24 @@ func (r *clusterReconciler) expose(ctx context.Context, zk *api.ZookeeperCluster
 	if service.Spec.Type != corev1.ServiceTypeNodePort {
 		return withdrawExternal(ctx, r.keeper, zk)
 	}
-	return r.publishExternal(ctx, zk, spec, class, service, layout.Nodes)
+	return r.publishExternal(ctx, zk, spec, class, service, layout.Nodes(servers))
+}
+
+// groupEndpoints lists the groups that have members, or else all, since even a cluster without replicas has its record.
+func groupEndpoints(spec *workload.Spec, members []commons.Member) (endpoints []workload.Endpoint) {
+	groups := map[string]bool{}
+	for _, member := range members {
+		groups[member.RoleGroup] = true
+	}
+	for _, group := range spec.Role(serverRole).Groups {
+		if len(members) == 0 {
+			groups[group.Name] = true
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		endpoints = append(endpoints, workload.Endpoint{Host: spec.Host(spec.GroupName(serverRole, group))})
+	}
+	return endpoints
 }
 
 // publishExternal leaves the last record in place while no server has a node.
@@ -82,15 +94,15 @@ func (r *clusterReconciler) publishExternal(ctx context.Context, zk *api.Zookeep
 	if err != nil || len(addresses) == 0 {
 		return err
 	}
-	var hosts []string
-	for _, address := range addresses {
-		hosts = append(hosts, address.Address)
-	}
 	at := slices.IndexFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Name == clientPort })
 	if at < 0 {
 		return report.Invalid("the serviceOverrides of ListenerClass %q take away the port %q", className(zk), clientPort)
 	}
-	record, err := spec.Record(hosts, map[string]int32{clientPort: service.Spec.Ports[at].NodePort})
+	var endpoints []workload.Endpoint
+	for _, address := range addresses {
+		endpoints = append(endpoints, workload.Endpoint{Host: address.Address, Ports: map[string]int32{clientPort: service.Spec.Ports[at].NodePort}})
+	}
+	record, err := spec.Record(spec.Role(serverRole), spec.Config, endpoints)
 	if err != nil {
 		return err
 	}

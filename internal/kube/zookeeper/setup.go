@@ -4,19 +4,15 @@ import (
 	"context"
 	"errors"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	commons "howdah.dev/howdah/api/commons/v1alpha1"
-	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 	api "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/owned"
 	"howdah.dev/howdah/internal/kube/product"
@@ -43,21 +39,8 @@ func setupClusters(mgr manager.Manager, keeper *owned.Keeper, site workload.Site
 	if err != nil {
 		return err
 	}
-	all := watch.Map(func(ctx context.Context, _ client.Object) []reconcile.Request {
-		return watch.Each(ctx, mgr.GetCache(), &api.ZookeeperClusterList{})
-	})
-	labelled := watch.Map(func(_ context.Context, object client.Object) []reconcile.Request {
-		if object.GetLabels()[workload.LabelKind] != "zookeepercluster" {
-			return nil
-		}
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetLabels()[workload.LabelCluster]}}}
-	})
-	return builder.ControllerManagedBy(mgr).WithOptions(report.Retries()).
+	return workload.Watch(mgr, clusterKind, func() client.ObjectList { return &api.ZookeeperClusterList{} }).
 		For(&api.ZookeeperCluster{}, builder.WithPredicates(watch.Changes(func(zk *api.ZookeeperCluster) any { return []any{zk.Generation, zk.Status.Members} }))).
-		Owns(&appsv1.StatefulSet{}).Owns(&corev1.Service{}).Owns(&corev1.ConfigMap{}).Owns(&corev1.ServiceAccount{}).
-		Owns(&policyv1.PodDisruptionBudget{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&corev1.Pod{}, labelled).Watches(&corev1.PersistentVolumeClaim{}, labelled).
-		Watches(&listeners.ListenerClass{}, all).Watches(&corev1.Node{}, all, watch.NodeAddresses()).
 		Complete(&clusterReconciler{
 			keeper: keeper, site: site, service: service,
 			engine: &workload.Engine{Keeper: keeper, Events: mgr.GetEventRecorder(api.GroupName + "/cluster")},
@@ -84,7 +67,7 @@ func setupZnodes(ctx context.Context, mgr manager.Manager, keeper *owned.Keeper,
 		}))).
 		Watches(&corev1.ConfigMap{}, watch.Map(func(ctx context.Context, record *corev1.ConfigMap) []reconcile.Request {
 			owner := metav1.GetControllerOfNoCopy(record)
-			if owner == nil || owner.Kind != "ZookeeperCluster" || record.Labels[api.LabelClusterName] == "" {
+			if owner == nil || owner.Kind != clusterKind || record.Labels[api.LabelClusterName] == "" {
 				return nil
 			}
 			return inCluster(ctx, record.Namespace, owner.Name)

@@ -1,6 +1,7 @@
 package zookeeper
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	commons "howdah.dev/howdah/api/commons/v1alpha1"
 	api "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/certs"
 	"howdah.dev/howdah/internal/kube/product"
@@ -20,6 +20,7 @@ import (
 )
 
 const (
+	plainClientPort   = "2181"
 	tlsClientPort     = "2282"
 	reasonCertificate = "CertificateUnusable"
 	keyAuthority      = "ca.crt"
@@ -34,9 +35,9 @@ func secretClasses(zk *api.ZookeeperCluster) (clients, peers string) {
 	return given.ServerSecretClass, ptr.Deref(given.QuorumSecretClass, api.OwnCA)
 }
 
-// encryption is never true: a port that offers TLS takes plain text too.
-func encryption(zk *api.ZookeeperCluster) metav1.Condition {
-	reason, message := "NoTLS", "clients can only speak plain text"
+// encryption explains a condition that is never true: a port that offers TLS takes plain text too.
+func encryption(zk *api.ZookeeperCluster) (reason, message string) {
+	reason, message = "NoTLS", "clients can only speak plain text"
 	clients, peers := secretClasses(zk)
 	if clients != "" {
 		reason, message = "PlainTextAccepted", "clients can use TLS, but the same port takes plain text"
@@ -46,7 +47,7 @@ func encryption(zk *api.ZookeeperCluster) metav1.Condition {
 	} else {
 		message += ", and none is authenticated; servers speak plain text among themselves"
 	}
-	return report.Condition(commons.ConditionEncrypted, false, reason, message)
+	return reason, message
 }
 
 // addTLS gives the pods their certificates, and the pack the paths to them.
@@ -102,6 +103,12 @@ func (r *clusterReconciler) ownCertificate(ctx context.Context, spec *workload.S
 	var stored corev1.Secret
 	found, err := r.keeper.Get(ctx, spec.Owner, kept.Name, &stored)
 	authority := certs.Bundle(stored.Data[keyCA])
+	if err == nil && !found && spec.Status.Formed && !spec.Operation.Stopped {
+		// Servers with certificates of another CA could not reach those that run.
+		if had, err := r.keeper.Get(ctx, spec.Owner, kept.Name, &corev1.ConfigMap{}); err != nil || had {
+			return nil, nil, cmp.Or(err, report.Stalled(reasonCertificate, "the Secret %q is gone; restore it, or stop and start the cluster, which gives it a new CA", kept.Name))
+		}
+	}
 	if err == nil && !found {
 		authority, err = certs.NewAuthority("ZooKeeper "+spec.Owner.GetNamespace()+"/"+spec.Owner.GetName(), time.Now())
 	}
@@ -109,8 +116,8 @@ func (r *clusterReconciler) ownCertificate(ctx context.Context, spec *workload.S
 		return nil, nil, err
 	}
 	hosts := []string{spec.Host(spec.Owner.GetName())}
-	for _, group := range spec.Groups {
-		hosts = append(hosts, spec.Host(spec.GroupName(group.Name)), "*."+spec.Host(spec.PeersName(group.Name)))
+	for _, group := range spec.Role(serverRole).Groups {
+		hosts = append(hosts, spec.Host(spec.GroupName(serverRole, group.Name)), "*."+spec.Host(spec.PeersName(serverRole, group.Name)))
 	}
 	server, err := certs.Renew(authority, stored.Data[keyServer], hosts, time.Now())
 	if err != nil {

@@ -37,11 +37,6 @@ var defaults = api.ServerSettings{Config: api.ServerConfig{
 	}},
 }}
 
-// identify returns as much of a spec as it takes to find the cluster's pods.
-func (r *clusterReconciler) identify(zk *api.ZookeeperCluster) *workload.Spec {
-	return &workload.Spec{Site: r.site, Owner: zk, Kind: api.GroupVersion.WithKind("ZookeeperCluster").GroupKind(), Service: r.service, Role: serverRole}
-}
-
 func translate(zk *api.ZookeeperCluster, spec *workload.Spec) error {
 	config, servers := zk.Spec.ClusterConfig, zk.Spec.Servers
 	if len(config.Authentication) > 0 {
@@ -50,9 +45,9 @@ func translate(zk *api.ZookeeperCluster, spec *workload.Spec) error {
 	if config.VectorAggregatorConfigMapName != "" {
 		spec.Unheed("clusterConfig.vectorAggregatorConfigMapName has no effect; collect the pods' logs")
 	}
-	spec.Image, spec.Stopped, spec.RoleConfig = zk.Spec.Image, zk.Spec.ClusterOperation.Stopped, servers.RoleConfig
-	spec.LowestID, spec.HighestID = cmp.Or(config.MinServerID, 1), 255
-	spec.PortNames = map[string]string{"quorum": "leader"}
+	role := spec.Role(serverRole)
+	role.Config, role.LowestID, role.HighestID = servers.RoleConfig, cmp.Or(config.MinServerID, 1), 255
+	role.PortNames = map[string]string{"quorum": "leader"}
 	// A pod's name leads to another address after each restart.
 	spec.Config.Set("security.properties", "networkaddress.cache.ttl", "5")
 	spec.Config.Set("security.properties", "networkaddress.cache.negative.ttl", "0")
@@ -67,7 +62,20 @@ func translate(zk *api.ZookeeperCluster, spec *workload.Spec) error {
 			return report.Invalid("role group %q: %v", name, err)
 		}
 		group.Name = name
-		spec.Groups = append(spec.Groups, group)
+		role.Groups = append(role.Groups, &group)
+	}
+	return nil
+}
+
+func checkPorts(spec *workload.Spec) error {
+	groups := spec.Role(serverRole).Groups
+	port := func(group *workload.Group) string {
+		return cmp.Or(group.Config[zooConfig]["clientPort"], spec.Config[zooConfig]["clientPort"], plainClientPort)
+	}
+	for _, group := range groups {
+		if port(group) != port(groups[0]) {
+			return report.Invalid("the role groups %q and %q have different ports for clients, and a record has only one", groups[0].Name, group.Name)
+		}
 	}
 	return nil
 }
@@ -95,25 +103,11 @@ func translateGroup(spec *workload.Spec, role api.ServerSettings, given api.Serv
 		return group, fmt.Errorf("resources.memory.limit is %s, which leaves a heap of only %s MiB", config.Resources.Memory.Limit, heap)
 	}
 	group.Config.Set(envConfig, "heap_mb", heap)
-	if config.Logging != nil {
-		translateLogging(spec, &group, config.Logging)
-	}
+	translateLogging(&group, spec.Levels(config.Logging, loggingContainer)[loggingContainer])
 	return group, nil
 }
 
-func translateLogging(spec *workload.Spec, group *workload.Group, logging *commons.Logging) {
-	if ptr.Deref(logging.EnableVectorAgent, false) {
-		spec.Unheed("logging.enableVectorAgent has no effect; collect the pods' logs")
-	}
-	for name := range logging.Containers {
-		if name != loggingContainer {
-			spec.Unheed("logging.containers has %q, and the only one is %q", name, loggingContainer)
-		}
-	}
-	levels := logging.Containers[loggingContainer]
-	if levels.File != nil {
-		spec.Unheed("logging's file has no effect, since the only log is the pod's")
-	}
+func translateLogging(group *workload.Group, levels commons.ContainerLogging) {
 	// Logback has no FATAL.
 	level := func(given commons.LogLevel) string {
 		return strings.Replace(cmp.Or(given.Level, "INFO"), "FATAL", "ERROR", 1)

@@ -22,6 +22,7 @@ import (
 	api "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/owned"
 	"howdah.dev/howdah/internal/kube/report"
+	"howdah.dev/howdah/internal/kube/workload"
 	"howdah.dev/howdah/internal/render"
 	ensemble "howdah.dev/howdah/internal/zookeeper"
 )
@@ -66,7 +67,7 @@ func (r *znodeReconciler) Reconcile(ctx context.Context, request reconcile.Reque
 	}
 	available, recheck := report.Condition(commons.ConditionAvailable, true, "Published", ""), time.Duration(0)
 	if stall, isStall := errors.AsType[*report.Stall](err); isStall {
-		available, recheck = report.Condition(commons.ConditionAvailable, false, stall.Reason, stall.Message), whileStalled
+		available, recheck = report.Condition(commons.ConditionAvailable, false, stall.Reason, stall.Message), workload.WhileStalled
 	} else if err != nil {
 		return report.Outcome(0, err)
 	}
@@ -169,6 +170,16 @@ func (r *znodeReconciler) remove(ctx context.Context, znode *api.ZookeeperZnode,
 		return nil
 	}
 	if _, refused := below(znode, render.Record{"ZOOKEEPER": "any"}); refused != nil {
+		return nil
+	}
+	// After a restore, another object may have been given this path.
+	var all api.ZookeeperZnodeList
+	if err := r.keeper.Client.List(ctx, &all, client.MatchingFields{byCluster: clusterOf(znode).String()}); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(all.Items, func(other api.ZookeeperZnode) bool {
+		return other.DeletionTimestamp == nil && pathOf(&other) == pathOf(znode)
+	}) {
 		return nil
 	}
 	return r.inEnsemble(ctx, znode, zk, ensemble.Znodes.Delete, ensemble.Delete)

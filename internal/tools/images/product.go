@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -16,16 +15,20 @@ import (
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 
 	"howdah.dev/howdah/internal/agent/facts"
-	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/kube/product"
 	"howdah.dev/howdah/internal/pack"
-	"howdah.dev/howdah/internal/software"
+	"howdah.dev/howdah/internal/tools/unpacked"
 	"howdah.dev/howdah/internal/wire"
 )
 
-const busybox = "/bin/busybox"
+const (
+	busybox = "/bin/busybox"
+	// bash is for Hadoop, which runs its fencing and its lookups of groups with it.
+	bash = "/bin/bash"
+)
 
 var libraryPath = regexp.MustCompile(`(?m)(/\S+) \(0x`)
 
@@ -38,7 +41,7 @@ func productImage(ctx context.Context, operators []v1.Image, service *pack.Servi
 	if at < 0 {
 		return nil, fmt.Errorf("it takes this machine's Java, so %s must be among the architectures", runtime.GOARCH)
 	}
-	home, err := fetch(ctx, service, version)
+	home, err := unpacked.Software(ctx, service, version)
 	if err != nil {
 		return nil, err
 	}
@@ -50,36 +53,16 @@ func productImage(ctx context.Context, operators []v1.Image, service *pack.Servi
 	if err != nil {
 		return nil, err
 	}
+	// Hadoop's client refuses a user that /etc/passwd lacks.
+	config, err := image.ConfigFile()
+	if err != nil {
+		return nil, err
+	}
+	config.Config.User = fmt.Sprintf("%[1]d:%[1]d", product.User)
+	if image, err = mutate.Config(image, config.Config); err != nil {
+		return nil, err
+	}
 	return withLayer(image, programs)
-}
-
-// fetch returns a directory with the software that a host would get.
-func fetch(ctx context.Context, service *pack.Service, version string) (string, error) {
-	source := service.Software.Versions[version]
-	if source.Maven == "" {
-		return "", fmt.Errorf("the pack has no Maven lock for the version %s", version)
-	}
-	userCache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	dir, lock := filepath.Join(userCache, "howdah", "images"), service.Content(source.Maven)
-	cache, err := software.NewCache(filepath.Join(dir, "archives"))
-	if err != nil {
-		return "", err
-	}
-	artifact, err := cache.Fetch(ctx, digest.Of(lock), software.Origin{Lock: lock}, nil)
-	if err != nil {
-		return "", err
-	}
-	home := filepath.Join(dir, artifact.Digest)
-	return home, software.Install(ctx, home, artifact, func(_ context.Context, offset int64) (io.ReadCloser, error) {
-		archive, err := cache.Open(artifact.Digest)
-		if err == nil {
-			_, err = archive.Seek(offset, io.SeekStart)
-		}
-		return archive, err
-	}, nil)
 }
 
 // addTree follows links to files, of which a distribution's Java has many, and leaves out those that dangle.
@@ -100,9 +83,23 @@ func (f files) addShell() error {
 	for applet := range strings.FieldsSeq(string(applets)) {
 		f["/bin/"+applet] = file{link: "busybox"}
 	}
-	f[busybox] = file{source: busybox}
+	f[busybox], f[bash] = file{source: busybox}, file{source: bash}
 	f["/etc/passwd"] = file{text: fmt.Sprintf("howdah:x:%d:%[1]d::%s:/bin/sh\n", product.User, product.WorkDir)}
 	f["/etc/group"] = file{text: fmt.Sprintf("howdah:x:%d:\n", product.User)}
+	return f.addLibraries("", bash)
+}
+
+// addLibraries adds what programs link to, but for what lies in their own home.
+func (f files) addLibraries(home string, programs ...string) error {
+	needed, err := exec.Command("ldd", programs...).Output()
+	if err != nil {
+		return fmt.Errorf("cannot list the libraries of %s: %w", programs[0], err)
+	}
+	for _, library := range libraryPath.FindAllStringSubmatch(string(needed), -1) {
+		if home == "" || !strings.HasPrefix(library[1], home+"/") {
+			f[library[1]] = file{source: library[1]}
+		}
+	}
 	return nil
 }
 
@@ -117,15 +114,6 @@ func (f files) addJava(least int) error {
 	for _, library := range []string{"server/libjvm", "libnet", "libnio", "libzip"} {
 		native = append(native, home+"/lib/"+library+".so")
 	}
-	needed, err := exec.Command("ldd", native...).Output()
-	if err != nil {
-		return fmt.Errorf("cannot list the libraries of %s: %w", home, err)
-	}
-	for _, library := range libraryPath.FindAllStringSubmatch(string(needed), -1) {
-		if !strings.HasPrefix(library[1], home+"/") {
-			f[library[1]] = file{source: library[1]}
-		}
-	}
 	f[product.JavaHome+"/bin/java"] = file{source: native[0]}
-	return errors.Join(f.addTree(home+"/lib", product.JavaHome+"/lib"), f.addTree(home+"/conf", product.JavaHome+"/conf"))
+	return errors.Join(f.addLibraries(home, native...), f.addTree(home+"/lib", product.JavaHome+"/lib"), f.addTree(home+"/conf", product.JavaHome+"/conf"))
 }

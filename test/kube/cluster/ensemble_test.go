@@ -14,6 +14,7 @@ import (
 	"github.com/go-zookeeper/zk"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/test/kube/space"
@@ -26,35 +27,49 @@ type (
 
 var voter = regexp.MustCompile(`(?m)^server\.(\d+)=([^.]+)\..*:participant`)
 
-// disks gives the lab, which provisions nothing, some local volumes for this namespace's claims.
-func (s site) disks(claims ...string) {
+// disks gives the lab, which provisions nothing, some local volumes for these pods' data.
+func (s site) disks(pods ...string) {
 	if *labDir == "" {
 		return
 	}
-	for i, claim := range claims {
-		node, dir := nodes[i%len(nodes)].Name, fmt.Sprintf("/var/lib/disks/%s-%s-%d", s.Name, claim, time.Now().UnixNano())
-		s.lab("on", node, "mkdir", "-p", dir)
-		s.Create(`{apiVersion: v1, kind: PersistentVolume, metadata: {generateName: $NS-}, spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
-  claimRef: {namespace: $NS, name: data-%s}, local: {path: %s},
-  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}}}}`, claim, dir, node)
+	for i, pod := range pods {
+		s.disk(pod, nodes[i%len(nodes)].Name, "true")
 	}
 }
 
-// settles waits until a cluster's newest spec needs no further step, for this reason.
-func (s site) settles(name, reason string) *Ensemble {
+// disk runs a script in the new volume's directory.
+func (s site) disk(pod, node, script string) {
+	dir := fmt.Sprintf("/var/lib/disks/%s-%s-%d", s.Name, pod, time.Now().UnixNano())
+	s.lab("on", node, "sh", "-c", `mkdir -p "$0" && cd "$0" && `+script, dir)
+	s.Create(`{apiVersion: v1, kind: PersistentVolume, metadata: {generateName: $NS-}, spec: {capacity: {storage: 2Gi}, accessModes: [ReadWriteOnce],
+  claimRef: {namespace: $NS, name: data-%s}, local: {path: %s},
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%s]}]}]}}}}`, pod, dir, node)
+}
+
+func (s site) settles(name, reason string) {
 	s.T.Helper()
-	said := ""
-	return space.Await(s.Space, name, func(found *Ensemble) error {
-		progress := meta.FindStatusCondition(found.Status.Conditions, "Progressing")
-		if progress != nil && progress.Message != said {
-			said = progress.Message
-			s.T.Log(progress.Reason, said)
-		}
-		if progress == nil || progress.ObservedGeneration != found.Generation || progress.Reason != reason {
-			return fmt.Errorf("it is %+v", progress)
-		}
-		return nil
-	})
+	progresses(s, name, reason, func(found *Ensemble) []metav1.Condition { return found.Status.Conditions })
+}
+
+// progresses waits until a cluster's newest spec has this reason for its progress, and returns the message.
+// It logs each step on the way, and its patience begins anew with each.
+func progresses[T any, P space.Object[T]](s site, name, reason string, conditions func(P) []metav1.Condition) (said string) {
+	s.T.Helper()
+	for arrived, seen := false, map[string]bool{}; !arrived; {
+		space.Await(s.Space, name, func(found P) error {
+			progress := meta.FindStatusCondition(conditions(found), "Progressing")
+			if progress == nil || progress.ObservedGeneration != found.GetGeneration() {
+				return fmt.Errorf("it is %+v", progress)
+			}
+			if arrived, said = progress.Reason == reason, progress.Message; !arrived && seen[said] {
+				return fmt.Errorf("it is %s: %s", progress.Reason, said)
+			}
+			seen[said] = true
+			s.T.Log(time.Now().Format(time.TimeOnly), progress.Reason, said)
+			return nil
+		})
+	}
+	return said
 }
 
 func (s site) record(name string) map[string]string {

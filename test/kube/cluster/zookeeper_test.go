@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/test/kube/space"
 )
 
@@ -30,6 +31,7 @@ func TestFirstZooKeeper(t *testing.T) {
 	s.example("zookeeper.yaml", "replicas: 3", "replicas: 1")
 	s.settles("simple-zk", "Settled")
 	s.writes("simple-znode-nodeport", "/a", "/a/b")
+	s.Equal("the cluster of the znode's record", space.Get[corev1.ConfigMap](s.Space, "simple-znode").Labels[zookeepers.LabelClusterName], "simple-zk")
 	s.lists(outside, "", "znode-"+string(space.Get[Znode](s.Space, "simple-znode").UID), "zookeeper")
 	space.Delete[Znode](s.Space, "simple-znode")
 	s.lists(outside, "", "zookeeper")
@@ -88,13 +90,13 @@ func TestAZooKeepersLife(t *testing.T) {
 	s.Step("a config that cannot start stops at the first server", func(*testing.T) {
 		space.Patch[Ensemble](s.Space, "simple-zk", "spec: {servers: {jvmArgumentOverrides: {add: [-XX:NoSuchFlag]}}}")
 		s.Await("the crash to be reported", func() error {
-			return space.Differs(strings.Contains(s.kubectl("get", "zk", "--output=wide"), "CrashLoopBackOff"), true)
+			return space.Differs(strings.Contains(s.kubectl("get", "zk", "--output=wide"), "ends with the status 1"), true)
 		})
 		s.Contains(s.kubectl("get", "zk"), "2/3", "True")
 		space.Patch[Ensemble](s.Space, "simple-zk", "spec: {servers: {jvmArgumentOverrides: null}}")
 		s.settles("simple-zk", "Settled")
 	})
-	s.Step("the founder joins again when it has lost its disk", func(t *testing.T) {
+	s.Step("the founder joins again when it has lost its disk", func(*testing.T) {
 		space.Delete[corev1.PersistentVolumeClaim](s.Space, "data-"+servers+"default-0")
 		gone := s.running(servers + "default-0").UID
 		s.disks(servers + "default-0")

@@ -19,6 +19,7 @@ import (
 	"howdah.dev/howdah/internal/kube/workload"
 	"howdah.dev/howdah/test/kube/apiserver"
 	"howdah.dev/howdah/test/kube/space"
+	"howdah.dev/howdah/test/rig"
 )
 
 const (
@@ -43,6 +44,7 @@ type (
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	slog.SetLogLoggerLevel(slog.LevelError)
+	finish := rig.Prepare()
 	var err error
 	if server, err = apiserver.Start("../../.."); err != nil {
 		log.Fatal(err)
@@ -56,6 +58,7 @@ func TestMain(m *testing.M) {
 	if stopErr := server.Stop(); err != nil || stopErr != nil {
 		log.Fatal(err, stopErr)
 	}
+	finish()
 	os.Exit(status)
 }
 

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/internal/kube/certs"
@@ -31,16 +32,21 @@ func ensemble(s *space.Space, name, spec string) {
 	s.Create("{apiVersion: zookeeper.kubedoop.dev/v1alpha1, kind: ZookeeperCluster, metadata: {name: %s}, spec: {%s}}", name, spec)
 }
 
-// reports waits until a cluster's newest spec has a condition for this reason, and returns its message.
 func reports(s *space.Space, name, kind, reason string) string {
 	s.T.Helper()
-	found := space.Await(s, name, func(found *Ensemble) error {
-		if c := meta.FindStatusCondition(found.Status.Conditions, kind); c == nil || c.Reason != reason || c.ObservedGeneration != found.Generation {
-			return fmt.Errorf("it has %v", found.Status.Conditions)
+	return conditionOf(s, name, kind, reason, func(found *Ensemble) []metav1.Condition { return found.Status.Conditions })
+}
+
+// conditionOf waits until a cluster's newest spec has a condition for this reason, and returns its message.
+func conditionOf[T any, P space.Object[T]](s *space.Space, name, kind, reason string, conditions func(P) []metav1.Condition) string {
+	s.T.Helper()
+	found := space.Await(s, name, func(found P) error {
+		if c := meta.FindStatusCondition(conditions(found), kind); c == nil || c.Reason != reason || c.ObservedGeneration != found.GetGeneration() {
+			return fmt.Errorf("it has %v", conditions(found))
 		}
 		return nil
 	})
-	return meta.FindStatusCondition(found.Status.Conditions, kind).Message
+	return meta.FindStatusCondition(conditions(found), kind).Message
 }
 
 func data(record *corev1.ConfigMap) map[string]string { return record.Data }

@@ -162,9 +162,12 @@ start_cluster() { # COUNT
   echo "${KUBELET_DIR:-/var/lib/kubelet}" >"$LAB/kubelet-dir"
   start_control_plane
   for index in $(seq "$1"); do start_node "$index" "$1"; done
-  for index in $(seq "$1"); do wait_for 90 "node$index" kc wait --for=condition=Ready --timeout=5s "node/node$index"; done
+  for index in $(seq "$1"); do
+    wait_for 90 "node$index" kc wait --for=condition=Ready --timeout=5s "node/node$index"
+    kc patch node "node$index" --patch "{\"spec\": {\"podCIDR\": \"10.244.$index.0/24\"}}" >/dev/null
+  done
   kc -n kube-system apply -f "$HERE/dns.yaml" >/dev/null
-  wait_for 90 "the DNS pod" kc -n kube-system rollout status --timeout=5s deployment/coredns
+  wait_for 90 "the DNS pod" kc -n kube-system rollout status --timeout=5s daemonset/coredns
   wait_for 30 "the cluster's DNS" on_network cp busybox nslookup -type=a kubernetes.default.svc.cluster.local $DNS_IP
   wait_for 30 "the default service account" kc get serviceaccount default
 }

@@ -33,7 +33,7 @@ data:
     }
 ---
 apiVersion: apps/v1
-kind: Deployment
+kind: DaemonSet
 metadata: {name: coredns}
 spec:
   selector: {matchLabels: {k8s-app: kube-dns}}
@@ -55,5 +55,6 @@ kind: Service
 metadata: {name: kube-dns}
 spec:
   clusterIP: 10.96.0.10
+  internalTrafficPolicy: Local # so that the loss of one node costs the others nothing
   selector: {k8s-app: kube-dns}
   ports: [{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53}]

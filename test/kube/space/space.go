@@ -22,7 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	hdfs "howdah.dev/howdah/api/hdfs/v1alpha1"
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
+	records "howdah.dev/howdah/api/records/v1alpha1"
 	zookeepers "howdah.dev/howdah/api/zookeeper/v1alpha1"
 	"howdah.dev/howdah/test/steps"
 )
@@ -39,7 +41,7 @@ type Space struct {
 // Connect returns a client that knows Howdah's kinds, and refuses fields that the server does not.
 func Connect(cluster *rest.Config) (client.Client, error) {
 	kinds := runtime.NewScheme()
-	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, listeners.AddToScheme, zookeepers.AddToScheme} {
+	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, listeners.AddToScheme, records.AddToScheme, zookeepers.AddToScheme, hdfs.AddToScheme} {
 		if err := add(kinds); err != nil {
 			return nil, err
 		}

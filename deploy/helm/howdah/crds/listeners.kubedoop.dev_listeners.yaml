@@ -75,6 +75,11 @@ spec:
                 description: ExtraPodSelectorLabels narrow the pods that mount the
                   Listener to those that get its traffic.
                 type: object
+              listenOnNodePorts:
+                description: |-
+                  ListenOnNodePorts sends the traffic of each node port to that same number in the pod. It is
+                  for programs that tell their clients the port on which they listen.
+                type: boolean
               objectOverrides:
                 description: ObjectOverrides are partial Services, merged over the
                   result of the class in order.

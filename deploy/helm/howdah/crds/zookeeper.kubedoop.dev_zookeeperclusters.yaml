@@ -607,12 +607,44 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              departed:
+                description: Departed lists the workers that have left within the
+                  last hour, which the masters still keep out.
+                items:
+                  description: Departure is a worker that has left.
+                  properties:
+                    endpoint:
+                      description: Endpoint is the host:port by which the masters
+                        knew it.
+                      type: string
+                    pod:
+                      type: string
+                    role:
+                      type: string
+                    time:
+                      format: date-time
+                      type: string
+                  required:
+                  - endpoint
+                  - pod
+                  - role
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              formed:
+                description: Formed is true once all members have served together.
+                type: boolean
               members:
                 description: Members lists the pods that the spec asks for, and those
                   that have yet to leave.
                 items:
                   description: Member is one pod's place in its cluster.
                   properties:
+                    address:
+                      description: Address is where clients last reached it, if it
+                        has a Listener.
+                      type: string
                     id:
                       description: ID tells it from the role's other members. It lasts
                         as long as the pod's data.
@@ -622,6 +654,16 @@ spec:
                       description: Joined means that the others count on it.
                       type: boolean
                     pod:
+                      type: string
+                    ports:
+                      additionalProperties:
+                        format: int32
+                        type: integer
+                      description: Ports has the number of each port at that address.
+                      type: object
+                    rack:
+                      description: Rack is the one for which a worker's data has been
+                        placed.
                       type: string
                     role:
                       type: string
@@ -642,6 +684,9 @@ spec:
                   are about.
                 format: int64
                 type: integer
+              productVersion:
+                description: ProductVersion is the one that the pods are given.
+                type: string
               ready:
                 description: Ready counts the pods, as in 2/3.
                 type: string

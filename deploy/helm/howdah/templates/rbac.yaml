@@ -44,11 +44,17 @@ rules:
   - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperclusters], verbs: [list, watch]}
   - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperznodes], verbs: [list, watch, update]}
   - {apiGroups: [zookeeper.kubedoop.dev], resources: [zookeeperclusters/status, zookeeperznodes/status], verbs: [update]}
+  - {apiGroups: [hdfs.kubedoop.dev], resources: [hdfsclusters], verbs: [list, watch]}
+  - {apiGroups: [hdfs.kubedoop.dev], resources: [hdfsclusters/status], verbs: [update]}
   - {apiGroups: [""], resources: [configmaps, serviceaccounts], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [services], verbs: [get]}
   - {apiGroups: [""], resources: [secrets], verbs: [get, create, patch, delete]}
   - {apiGroups: [apps], resources: [statefulsets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [howdah.dev], resources: [recordimports, recordexports], verbs: [list, watch]}
+  - {apiGroups: [howdah.dev], resources: [recordimports/status, recordexports/status], verbs: [update]}
+  # Its UID tells this cluster's exports from another's.
+  - {apiGroups: [""], resources: [namespaces], resourceNames: [kube-system], verbs: [get]}
   {{- end }}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}

@@ -14,7 +14,7 @@ import org.apache.hadoop.hdfs.server.blockmanagement.HostFileManager;
 
 /**
  * Adds to dfs.hosts and dfs.hosts.exclude the file named by howdah.workers.file, each line of which
- * is a DataNode's address and "leaving" or "resting".
+ * is a DataNode's address, with its port if others share that, and "leaving" or "resting".
  *
  * <p>It goes by the name that a DataNode reports. Hadoop's own lists go by the IP that its
  * connection comes from, which can be another on a host with several.
@@ -47,6 +47,7 @@ public class WorkerStates extends HostFileManager {
   }
 
   private boolean is(String state, DatanodeID node) {
-    return state.equals(states.get(node.getHostName().toLowerCase(Locale.ROOT)));
+    String name = node.getHostName().toLowerCase(Locale.ROOT);
+    return state.equals(states.get(name)) || state.equals(states.get(name + ":" + node.getXferPort()));
   }
 }

@@ -29,6 +29,7 @@ java:
   flags:
     - -XX:+ExitOnOutOfMemoryError
     - -Djava.net.preferIPv4Stack=true
+    - "-Djava.security.properties={{.Dirs.Conf}}/security.properties"
     - "-Djava.library.path={{.Software.Home}}/lib/native"
     - "-Dhadoop.log.dir={{.Dirs.Log}}"
     - --add-opens=java.base/java.io=ALL-UNNAMED
@@ -75,6 +76,7 @@ config:
         warn_on_change: the NameNodes lose their JournalNodes if these change it in turns; stop HDFS before you apply
       journalnode_http_port: {type: port, min: 1, default: 8480}
       zkfc_rpc_port: {type: port, min: 1, default: 8019}
+      final_slash: {type: bool, default: false, description: "Ends fs.defaultFS in a slash, as records on Kubernetes do"}
   core-site:
     open: true
     properties:
@@ -130,6 +132,10 @@ config:
         reason: for a second NameNode, give components.namenode a count of 2
       - match: [dfs.http.policy=https_only, dfs.webhdfs.enabled=false]
         reason: Howdah checks and prepares HDFS over HTTP
+  hadoop-policy:
+    open: true
+  security.properties:
+    open: true
   log4j:
     open: true
     properties:
@@ -147,19 +153,19 @@ settings:
   filesystem:
     hint: the file system is named after the cluster
     values:
-      fs.defaultFS: "hdfs://{{.Cluster}}"
+      fs.defaultFS: 'hdfs://{{.Cluster}}{{if eq (.Config "hdfs-env/final_slash") "true"}}/{{end}}'
   # The nameservice is logical even with one NameNode, so that a second never changes fs.defaultFS.
   nameservice:
     hint: the file system is named after the cluster
     values:
       dfs.nameservices: "{{.Cluster}}"
-      "dfs.ha.namenodes.{{.Cluster}}": '{{range $i, $node := .Peers "namenode"}}{{if $i}},{{end}}nn{{$node.ID}}{{end}}'
+      "dfs.ha.namenodes.{{.Cluster}}": '{{range $i, $node := .Peers "namenode"}}{{if $i}},{{end}}{{$node.Called "nn"}}{{end}}'
       "dfs.client.failover.proxy.provider.{{.Cluster}}": org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider
   namenodes:
     each: namenode
     values:
-      "dfs.namenode.rpc-address.{{.Cluster}}.nn{{.ID}}": '{{.Endpoint "rpc"}}'
-      "dfs.namenode.http-address.{{.Cluster}}.nn{{.ID}}": '{{.Endpoint "http"}}'
+      'dfs.namenode.rpc-address.{{.Cluster}}.{{.Called "nn"}}': '{{.Endpoint "rpc"}}'
+      'dfs.namenode.http-address.{{.Cluster}}.{{.Called "nn"}}': '{{.Endpoint "http"}}'
   journals:
     when: &several '{{.Several "namenode"}}'
     values:
@@ -170,7 +176,7 @@ settings:
     hint: the port is in hdfs-env
     values:
       dfs.ha.automatic-failover.enabled: "true"
-      "dfs.ha.zkfc.port.{{.Cluster}}.nn{{.ID}}": '{{.Port "rpc"}}'
+      'dfs.ha.zkfc.port.{{.Cluster}}.{{.Called "nn"}}': '{{.Port "rpc"}}'
   election:
     hint: name the ZooKeeper under uses
     values:
@@ -198,7 +204,7 @@ settings:
     hint: it follows from the agent's address
     values:
       dfs.nameservice.id: "{{.Cluster}}"
-      dfs.ha.namenode.id: "nn{{.ID}}"
+      dfs.ha.namenode.id: &called '{{.Called "nn"}}'
       dfs.namenode.rpc-bind-host: "{{.Host.IP}}"
       dfs.namenode.http-bind-host: "{{.Host.IP}}"
   namenode-data:
@@ -232,6 +238,8 @@ env:
 
 files:
   log4j.properties: {format: properties, config: log4j}
+  hadoop-policy.xml: {format: xml, config: hadoop-policy}
+  security.properties: {format: properties, config: security.properties}
   bin/hdfs: {template: tool.sh.tmpl, executable: true, activation: none}
 
 components:
@@ -300,7 +308,7 @@ components:
         run: {launcher: [*ha_script, convert], class: *namenode, heap_mb: *heap, timeout_seconds: 3600}
       handover:
         title: fail over to the standby
-        run: {command: [*ha_script, hand-over, "nn{{.ID}}", '{{$own := .ID}}{{range .Peers "namenode"}}{{if ne .ID $own}}nn{{.ID}}{{end}}{{end}}']}
+        run: {command: [*ha_script, hand-over, *called, '{{$own := .ID}}{{range .Peers "namenode"}}{{if ne .ID $own}}{{.Called "nn"}}{{end}}{{end}}']}
       may_stop: {title: ask whether the other can take over, in: zkfc, capability: hdfs.may-stop-namenode}
       ready:
         title: wait until HDFS takes writes
@@ -334,6 +342,7 @@ components:
         http: 'http://{{.Bind "http"}}/jmx?get=Hadoop:service=NameNode,name=FSNamesystemState::FSState'
         match: '"FSState"\s*:\s*"safeMode"'
         leader_only: true
+        outage: true
         severity: critical
         summary: HDFS is in safe mode, and takes no writes
         hint: The NameNode's page says why. After a start it waits for the DataNodes to report their blocks.
