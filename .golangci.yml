@@ -28,7 +28,7 @@ linters:
           allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/, howdah.dev/howdah/api/]
         foundations:
           files:
-            - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,wire,yamlfile}/**"
+            - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/internal/agent, desc: a foundation must not import a domain}
@@ -39,18 +39,25 @@ linters:
         below-the-front-ends:
           files:
             - "**/internal/{agent,alert,auth,authoring,cluster,fleet,store}/**"
-            - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,wire,yamlfile}/**"
+            - "**/internal/{capability,db,definition,digest,discovery,hostrange,local,mpack,operation,pack,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/client, desc: only front ends speak the API's types}
             - {pkg: howdah.dev/howdah/internal/ambari, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/cli, desc: a front end}
+            - {pkg: howdah.dev/howdah/internal/console, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/demo, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/httpapi, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/server, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/hadoop, desc: the core knows capabilities and no service}
             - {pkg: howdah.dev/howdah/internal/zookeeper, desc: the core knows capabilities and no service}
             - {pkg: howdah.dev/howdah/packs, desc: the core knows no service}
+        console:
+          files: ["**/internal/console/*.go"]
+          list-mode: lax
+          allow: [howdah.dev/howdah/internal/hostrange, howdah.dev/howdah/internal/rebind]
+          deny:
+            - {pkg: howdah.dev/howdah/internal, desc: the console reaches the domains only through the API}
         no-kubernetes:
           files: ["**/cmd/howdah/**", "**/internal/**", "!**/internal/{kube,tools}/**"]
           deny:

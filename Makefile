@@ -3,10 +3,12 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+TYPESCRIPT := typescript@7.1.2
+BIOME := @biomejs/biome@2.6.12
 
 CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
 
-.PHONY: build images demo test lint e2e e2e-hosts e2e-kube bench generate clean
+.PHONY: build images demo test lint e2e e2e-hosts e2e-console e2e-kube bench generate clean
 
 build:
 	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
@@ -29,25 +31,32 @@ demo:
 	exec bin/howdah demo $(DEMO_FLAGS)
 
 test:
-	scripts/need.sh java maven postgresql python3 curl
+	scripts/need.sh java maven postgresql python3 curl chromium
 	go test -timeout 20m ./...
 
 lint: $(GOLANGCI_LINT)
-	scripts/need.sh shellcheck
+	scripts/need.sh shellcheck npm
 	$(GOLANGCI_LINT) run
 	find .ci bench internal packs scripts test -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck {} +
+	npx --yes --package $(TYPESCRIPT) tsc --project internal/console/jsconfig.json
+	npx --yes $(BIOME) lint --error-on-warnings internal/console/static/*.js
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin/tools) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
-# Both need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
-e2e: e2e-hosts e2e-kube
+# The first and the last need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
+e2e: e2e-hosts e2e-console e2e-kube
 
 e2e-hosts: build
 	scripts/need.sh jdk maven iproute2
 	go test -tags e2e -c -o bin/e2e.test ./test/e2e
 	test/e2e/run.sh $(E2E_FLAGS)
+
+# SHOTS=DIR saves a screenshot of every page.
+e2e-console: build
+	scripts/need.sh java maven chromium
+	go test -tags e2e -count 1 -timeout 30m ./test/console $(if $(SHOTS),-shots '$(abspath $(SHOTS))')
 
 # CLUSTER=FILE runs these in that kubeconfig's cluster, and not in a lab.
 e2e-kube:
@@ -61,11 +70,11 @@ else
 	test/kube/run.sh $(E2E_FLAGS)
 endif
 
-# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks and listeners.
+# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks, listeners and console.
 bench: build
-	$(if $(filter store config racks listeners,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
-	$(if $(filter store deploy racks listeners,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
-	$(if $(filter store deploy config listeners,$(BENCH_FLAGS)),,scripts/need.sh python3)
+	$(if $(filter store config racks listeners console,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
+	$(if $(filter store deploy racks listeners console,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
+	$(if $(filter store deploy config listeners console,$(BENCH_FLAGS)),,scripts/need.sh python3)
 	go build -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 )
 
 // Healthy returns nil if the server answers and can reach its database.
@@ -16,6 +17,23 @@ func (c *Client) Healthy(ctx context.Context) error {
 func (c *Client) Login(ctx context.Context, credentials Credentials) (Token, error) {
 	return call[Token](ctx, c, request{method: http.MethodPost, path: "/login", body: credentials})
 }
+
+// LoginByLink uses up a link token, and returns what Login would.
+func (c *Client) LoginByLink(ctx context.Context, secret string) (Token, error) {
+	return call[Token](ctx, c, request{method: http.MethodPost, path: "/login/link", body: LinkLogin{Secret: secret}})
+}
+
+// ConsoleLink returns a URL that logs a browser in as the caller, once and within its lifetime.
+func (c *Client) ConsoleLink(ctx context.Context, lifetime time.Duration) (string, error) {
+	token, err := c.CreateToken(ctx, TokenRequest{Kind: TokenLink, TTLSeconds: int64(lifetime.Seconds())})
+	if err != nil {
+		return "", err
+	}
+	return c.config.Server + "/login?link=" + token.Secret, nil
+}
+
+// OwnToken describes the token with which the client was made.
+func (c *Client) OwnToken(ctx context.Context) (Token, error) { return get[Token](ctx, c, "/token") }
 
 // ChangePassword changes the caller's password, which ends their logins.
 func (c *Client) ChangePassword(ctx context.Context, change PasswordChange) error {

@@ -3,6 +3,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -38,7 +39,7 @@ type List[T any] struct {
 type Config struct {
 	// Server is a URL. A bare host:port means HTTP on loopback, and HTTPS elsewhere.
 	Server string
-	// Token is a login or API token. Only Login and Healthy work without one.
+	// Token is a login or API token. Only Login, LoginByLink and Healthy work without one.
 	Token string
 	// HTTP defaults to http.DefaultClient.
 	HTTP *http.Client
@@ -107,9 +108,18 @@ func list[T any](ctx context.Context, c *Client, path string) ([]T, error) {
 	return answer.Items, err
 }
 
+type keyInContext struct{}
+
+// WithIdempotencyKey has the call that is given the context start its operation under this key, and not a random one.
+// A repeat, even by another process, then returns the first operation.
+func WithIdempotencyKey(ctx context.Context, key string) context.Context {
+	return context.WithValue(ctx, keyInContext{}, key)
+}
+
 // submit repeats a request whose answer was lost. Its key makes that start one operation only.
 func (c *Client) submit(ctx context.Context, path string, body any) (Operation, error) {
-	r := request{method: http.MethodPost, path: path, body: body, header: http.Header{"Idempotency-Key": {rand.Text()}}}
+	key, _ := ctx.Value(keyInContext{}).(string)
+	r := request{method: http.MethodPost, path: path, body: body, header: http.Header{"Idempotency-Key": {cmp.Or(key, rand.Text())}}}
 	for attempt := 0; ; attempt++ {
 		operation, err := call[Operation](ctx, c, r)
 		var failed *net.OpError

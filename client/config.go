@@ -27,16 +27,19 @@ type ServiceConfig struct {
 
 // ConfigValue is the value of one key, and where it comes from.
 type ConfigValue struct {
-	Name        string  `json:"name" doc:"TYPE/KEY."`
-	Value       string  `json:"value" doc:"A secret stands as its reference."`
-	Type        string  `json:"type,omitempty" doc:"Such as int or content. Absent for a key that the pack does not know."`
-	Description string  `json:"description,omitempty"`
-	Origin      string  `json:"origin" doc:"default, service, group or managed."`
-	Group       string  `json:"group,omitempty"`
-	Default     *string `json:"default,omitempty" doc:"The pack's, if it has one."`
-	PerHost     bool    `json:"per_host,omitempty" doc:"The default differs between hosts, and the first one's is given."`
-	Version     int64   `json:"version,omitempty" doc:"The version that last changed it."`
-	Author      string  `json:"author,omitempty" doc:"Who saved that version."`
+	Name        string   `json:"name" doc:"TYPE/KEY."`
+	Value       string   `json:"value" doc:"A secret stands as its reference."`
+	Type        string   `json:"type,omitempty" doc:"Such as int or content. Absent for a key that the pack does not know."`
+	Description string   `json:"description,omitempty"`
+	Required    bool     `json:"required,omitempty"`
+	Choices     []string `json:"choices,omitempty" doc:"The only values that are allowed."`
+	Min         int      `json:"min,omitempty" doc:"The least value of a number."`
+	Origin      string   `json:"origin" doc:"default, service, group or managed."`
+	Group       string   `json:"group,omitempty"`
+	Default     *string  `json:"default,omitempty" doc:"The pack's, if it has one."`
+	PerHost     bool     `json:"per_host,omitempty" doc:"The default differs between hosts, and the first one's is given."`
+	Version     int64    `json:"version,omitempty" doc:"The version that last changed it."`
+	Author      string   `json:"author,omitempty" doc:"Who saved that version."`
 }
 
 // ConfigGroup overrides a service's config on some hosts.
@@ -112,6 +115,11 @@ func (c *Client) ServiceConfig(ctx context.Context, service Target, query Config
 // EditConfig saves changes to a service's config as the next version. See IsEditConflict and ErrNotText.
 func (c *Client) EditConfig(ctx context.Context, service Target, wanted EditRequest) (SaveResult, error) {
 	return call[SaveResult](ctx, c, request{method: http.MethodPatch, path: service.path("config"), body: wanted})
+}
+
+// PlanEdit plans the newest version with these changes, which applying the plan saves. The product's checker has its say in the plan's problems.
+func (c *Client) PlanEdit(ctx context.Context, service Target, wanted EditRequest) (Plan, error) {
+	return c.planUpkeep(ctx, service, "config", wanted)
 }
 
 // Drift asks the hosts which files are no longer as Howdah wrote them.

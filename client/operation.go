@@ -50,6 +50,7 @@ type Operation struct {
 	ID            string    `json:"id"`
 	Kind          string    `json:"kind"`
 	Title         string    `json:"title"`
+	Cluster       string    `json:"cluster,omitempty" doc:"Absent for one of the store."`
 	Owner         string    `json:"owner"`
 	Phase         string    `json:"phase" doc:"ACCEPTED, WAITING_MAINTENANCE, WAITING_RESTART, PREPARING, PUBLISHING, RECOVERY_REQUIRED, CANCELLING, CANCELLED, SUCCEEDED or FAILED."`
 	Finished      bool      `json:"finished"`
@@ -99,13 +100,15 @@ type Failure struct {
 type OperationQuery struct {
 	// Limit is how many to return, or 0 for the server's default.
 	Limit int
+	// Unfinished returns all that have yet to finish, and no others.
+	Unfinished bool
 }
 
 // Operations lists the newest operations, without their steps.
 func (c *Client) Operations(ctx context.Context, query OperationQuery) ([]Operation, error) {
-	path := "/operations"
+	path := "/operations?unfinished=" + strconv.FormatBool(query.Unfinished)
 	if query.Limit != 0 {
-		path += "?limit=" + strconv.Itoa(query.Limit)
+		path += "&limit=" + strconv.Itoa(query.Limit)
 	}
 	return list[Operation](ctx, c, path)
 }

@@ -19,6 +19,7 @@ type PlanRequest struct {
 	OverwriteDrift []string          `json:"overwrite_drift,omitempty" doc:"The hosts whose edited files are given up. Names can hold * and ?."`
 
 	AllowUnavailable bool `json:"allow_unavailable,omitempty" doc:"Restarts go ahead although some data, or a quorum, is unavailable for a while."`
+	Check            bool `json:"check,omitempty" doc:"Ends the operation with the checks of the services that it touches."`
 }
 
 // KindApply is the Kind of a plan that comes from a cluster file, and of its operation.
@@ -44,6 +45,7 @@ type Plan struct {
 	Changes       []Change         `json:"changes"`
 	Turns         []Turn           `json:"turns" doc:"The order of its restarts. Those of one service follow each other."`
 	Upgrades      []UpgradeChange  `json:"upgrades"`
+	Checks        []string         `json:"checks" doc:"The services whose checks it ends with."`
 	Confirmations []Confirmation   `json:"confirmations" doc:"Each must be named to apply the plan."`
 	Problems      []Problem        `json:"problems" doc:"A plan with problems cannot be applied."`
 	Warnings      []string         `json:"warnings"`

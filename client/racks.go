@@ -142,10 +142,11 @@ type Node struct {
 
 // NodeWorker is what a service's active master says of a host.
 type NodeWorker struct {
-	Service string `json:"service"`
-	State   string `json:"state" doc:"The master's own word, or UNREGISTERED, or UNKNOWN if no master answered."`
-	Rack    string `json:"rack,omitempty" doc:"The one that the master has it in, while it is connected."`
-	Health  string `json:"health,omitempty"`
+	Service string  `json:"service"`
+	State   string  `json:"state" doc:"The master's own word, or UNREGISTERED, or UNKNOWN if no master answered."`
+	Rack    string  `json:"rack,omitempty" doc:"The one that the master has it in, while it is connected."`
+	Health  string  `json:"health,omitempty"`
+	Usage   []Usage `json:"usage,omitempty"`
 }
 
 // Locality counts a queue's containers by how near they were to what they asked for.

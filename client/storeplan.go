@@ -57,6 +57,9 @@ type StorePlan struct {
 	MaintenanceRequired bool      `json:"maintenance_required"`
 	RestartRequired     bool      `json:"restart_required" doc:"The operation waits until the server is restarted."`
 
+	// ArchiveDigests are those that were asked for, whether or not they are imported already.
+	ArchiveDigests []string `json:"archive_digests"`
+
 	// These four list release IDs.
 	Imports     []string `json:"imports"`
 	Activates   []string `json:"activates"`

@@ -8,6 +8,11 @@ type Credentials struct {
 	Password string `json:"password"`
 }
 
+// LinkLogin trades a link token for a login.
+type LinkLogin struct {
+	Secret string `json:"secret"`
+}
+
 // PasswordChange replaces the caller's password.
 type PasswordChange struct {
 	Current string `json:"current"`
@@ -19,11 +24,12 @@ const (
 	TokenLogin = "login"
 	TokenAPI   = "api"
 	TokenJoin  = "join"
+	TokenLink  = "link"
 )
 
 // TokenRequest asks for a token.
 type TokenRequest struct {
-	Kind       string `json:"kind" enum:"join,api" doc:"A join token admits agents; an API token acts as the caller."`
+	Kind       string `json:"kind" enum:"join,api,link" doc:"A join token admits agents; an API token acts as the caller; a link token logs the caller in, once."`
 	TTLSeconds int64  `json:"ttl_seconds" minimum:"0" maximum:"3153600000" doc:"0 means for ever, which only an API token may last."`
 	Host       string `json:"host,omitempty" doc:"Limits a join token to this name, and lets it replace that host's identity."`
 	Note       string `json:"note,omitempty"`

@@ -2,7 +2,7 @@
 # Installs whichever of the named tools are missing, on Debian or Ubuntu. Without the
 # right to, it prints the one command that will.
 #
-#   need.sh java jdk maven postgresql python3 shellcheck iproute2 curl ansible-core busybox-static kube-lab
+#   need.sh java jdk maven postgresql python3 shellcheck iproute2 curl ansible-core busybox-static kube-lab chromium npm
 set -eu
 
 has_java_17() {

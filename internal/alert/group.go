@@ -34,7 +34,7 @@ type group struct {
 }
 
 func (e *evaluation) newGroup(cluster Cluster, component Component) group {
-	g := group{evaluation: e, Component: component, in: cluster}
+	g := group{evaluation: e, Component: component, in: cluster, members: make([]member, 0, len(component.Instances))}
 	for _, instance := range component.Instances {
 		g.members = append(g.members, member{instance, g.conditionOf(instance)})
 	}

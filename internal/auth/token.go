@@ -20,7 +20,8 @@ type Kind string
 
 // The kinds of token.
 const (
-	KindLogin Kind = "login" // a user's session; only Login makes one
+	KindLogin Kind = "login" // a user's session; only Login and LoginByLink make one
+	KindLink  Kind = "link"  // is traded for a login, once
 	KindAPI   Kind = "api"   // acts as a user, for scripts
 	KindJoin  Kind = "join"  // admits any number of hosts until it expires
 )
@@ -52,14 +53,14 @@ const (
 
 var errJoinToken = denied("this is a join token, which only admits hosts: log in or use an API token")
 
-// CreateToken makes an API or join token from t's Kind, User, Note and Host. A ttl of
-// zero means no expiry, which join tokens may not have. The secret cannot be had
+// CreateToken makes an API, join or link token from t's Kind, User, Note and Host. A ttl of
+// zero means no expiry, which only API tokens may have. The secret cannot be had
 // again; for a join token it is the whole wire.JoinToken.
 func (s *Service) CreateToken(ctx context.Context, t Token, ttl time.Duration) (secret string, created Token, err error) {
 	if err := validateToken(t, ttl); err != nil {
 		return "", Token{}, err
 	}
-	if t.Kind == KindAPI || t.User != "" {
+	if t.Kind != KindJoin || t.User != "" {
 		if _, err := storedHash(ctx, s.db, t.User); errors.Is(err, db.ErrNotFound) {
 			return "", Token{}, invalid("there is no user %q to own the token", t.User)
 		} else if err != nil {
@@ -78,12 +79,12 @@ func (s *Service) CreateToken(ctx context.Context, t Token, ttl time.Duration) (
 
 func validateToken(t Token, ttl time.Duration) error {
 	switch {
-	case t.Kind != KindAPI && t.Kind != KindJoin:
-		return invalid("a token's kind must be %q or %q, not %q", KindAPI, KindJoin, t.Kind)
+	case t.Kind != KindAPI && t.Kind != KindJoin && t.Kind != KindLink:
+		return invalid("a token's kind must be %q, %q or %q, not %q", KindAPI, KindJoin, KindLink, t.Kind)
 	case ttl < 0:
 		return invalid("a token's lifetime cannot be negative")
-	case t.Kind == KindJoin && ttl == 0:
-		return invalid("a join token must expire: give it a lifetime")
+	case t.Kind != KindAPI && ttl == 0:
+		return invalid("a %s token must expire: give it a lifetime", t.Kind)
 	case t.Host != "" && t.Kind != KindJoin:
 		return invalid("only a join token can name a host")
 	case t.Host != "" && !wire.ValidHostName(t.Host):
@@ -125,7 +126,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Token, error
 	switch {
 	case err != nil:
 		return Token{}, err
-	case !found:
+	case !found || t.Kind == KindLink:
 		return Token{}, denied("the token is unknown or was revoked: %s", advice)
 	case t.Kind == KindJoin:
 		return Token{}, errJoinToken

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -79,13 +80,32 @@ func (s *Service) Login(ctx context.Context, user, password string) (secret stri
 	return secret, t, nil
 }
 
+// LoginByLink uses up a link token.
+func (s *Service) LoginByLink(ctx context.Context, linkSecret string) (secret string, t Token, err error) {
+	spent := denied("the link has been used, or has expired: get another from `howdah console`, or give the password")
+	link, found, err := s.lookUp(ctx, linkSecret)
+	if err != nil {
+		return "", Token{}, err
+	} else if !found || link.Kind != KindLink || s.expired(link) {
+		return "", Token{}, spent
+	}
+	err = s.db.InTx(ctx, func(tx db.Querier) error {
+		if first, err := db.Changed(ctx, tx, `DELETE FROM tokens WHERE id = $1`, link.ID); err != nil || !first {
+			return cmp.Or(err, spent)
+		}
+		secret, t, err = s.issue(ctx, tx, Token{Kind: KindLogin, User: link.User}, loginLifetime)
+		return err
+	})
+	return secret, t, err
+}
+
 // CheckPassword is Login without the token.
 func (s *Service) CheckPassword(ctx context.Context, user, password string) error {
 	_, err := s.verifyPassword(ctx, user, password)
 	return err
 }
 
-// SetPassword changes a password and ends the user's login tokens. API tokens stay.
+// SetPassword changes a password and ends the user's logins and links. API tokens stay.
 // It returns ErrInvalid for fewer than 8 characters, and db.ErrNotFound for an unknown user.
 func (s *Service) SetPassword(ctx context.Context, user, password string) error {
 	hash, err := s.hashNewPassword(ctx, password)
@@ -99,7 +119,7 @@ func (s *Service) SetPassword(ctx context.Context, user, password string) error 
 		if _, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE name = $1`, user, hash); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM tokens WHERE user_name = $1 AND kind = $2`, user, KindLogin)
+		_, err := tx.ExecContext(ctx, `DELETE FROM tokens WHERE user_name = $1 AND kind IN ($2, $3)`, user, KindLogin, KindLink)
 		return err
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 const (
 	joinTokenLife = time.Hour
+	linkLife      = 10 * time.Minute
 	apiTokenLife  = 90 * 24 * time.Hour
 )
 
@@ -42,6 +43,17 @@ func loginCommand() *cobra.Command {
 		return s.print(token, func() {
 			s.out.Line("Logged in to %s as %s, until %s.", s.api.Server(), token.User, view.Time(token.ExpiresAt))
 		})
+	})
+}
+
+func consoleCommand() *cobra.Command {
+	command := &cobra.Command{Use: "console", Short: "Print a link that logs a browser in, once and within ten minutes", Args: cobra.NoArgs}
+	return clientCommand(command, func(ctx context.Context, s *session, _ []string) error {
+		link, err := s.api.ConsoleLink(ctx, linkLife)
+		if err != nil {
+			return err
+		}
+		return s.print(map[string]string{"url": link}, func() { s.out.Line("%s", link) })
 	})
 }
 

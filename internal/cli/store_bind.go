@@ -11,6 +11,7 @@ import (
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/mpack"
+	"howdah.dev/howdah/internal/rebind"
 )
 
 // stackFlag collects the stacks of a flag that can be repeated.
@@ -54,7 +55,7 @@ func storeBindCommand() *cobra.Command {
 		if len(release.Extensions) == 0 {
 			return client.StorePlan{}, badInputf("%s has no extension to bind; `howdah store enable %[1]s` is all that it needs", release.ID)
 		}
-		bindings, err := s.bindingsFor(ctx, []client.UploadedPack{asPack(release)}, *stacks)
+		bindings, err := s.bindingsFor(ctx, []client.UploadedPack{rebind.AsPack(release)}, *stacks)
 		if err != nil {
 			return client.StorePlan{}, err
 		}
@@ -77,7 +78,7 @@ func storeUnbindCommand() *cobra.Command {
 		if err != nil {
 			return client.StorePlan{}, err
 		}
-		bindings = only(bindings, func(b client.ExtensionBinding) bool { return supplies(release, b) && stacks.admits(b.Stack()) })
+		bindings = only(bindings, func(b client.ExtensionBinding) bool { return rebind.Supplies(release, b) && stacks.admits(b.Stack()) })
 		if len(bindings) == 0 {
 			return client.StorePlan{}, badInputf("%s is not bound to %s", release.ID, cmp.Or(stacks.String(), "any stack"))
 		}
@@ -87,20 +88,9 @@ func storeUnbindCommand() *cobra.Command {
 	})
 }
 
-func supplies(release client.Release, binding client.ExtensionBinding) bool {
-	return slices.ContainsFunc(release.Extensions, func(extension client.StackExtension) bool {
-		return extension.Name == binding.ExtensionName && extension.Version == binding.ExtensionVersion
-	})
-}
-
-// asPack lets an imported release stand where an uploaded one can.
-func asPack(r client.Release) client.UploadedPack {
-	return client.UploadedPack{ArchiveDigest: r.ArchiveDigest, Name: r.Name, Version: r.Version, Extensions: r.Extensions, Stacks: r.Stacks}
-}
-
 // bindingsFor binds each extension of some packs to the chosen stacks or, given none, to the one that it fits.
 func (s *session) bindingsFor(ctx context.Context, packs []client.UploadedPack, chosen []client.Stack) (bindings []client.ExtensionBinding, err error) {
-	extensions := extensionsOf(packs)
+	extensions := rebind.Extensions(packs)
 	if len(extensions) == 0 {
 		return nil, nil
 	}
@@ -111,9 +101,9 @@ func (s *session) bindingsFor(ctx context.Context, packs []client.UploadedPack, 
 		}
 	}
 	for _, name := range distinct(extensions, func(extension client.StackExtension) string { return extension.Name }) {
-		fitting := bind(extensions, name, near)
+		fitting := rebind.Bind(extensions, name, near)
 		if len(fitting) == 0 {
-			fitting = bind(extensions, name, far)
+			fitting = rebind.Bind(extensions, name, far)
 		}
 		switch {
 		case len(fitting) == 0:
@@ -140,34 +130,6 @@ func (s *session) knownStacks(ctx context.Context, packs []client.UploadedPack) 
 		far = append(far, release.Stacks...)
 	}
 	return near, far, err
-}
-
-// extensionsOf lists the newest first.
-func extensionsOf(packs []client.UploadedPack) (extensions []client.StackExtension) {
-	for _, pack := range packs {
-		extensions = append(extensions, pack.Extensions...)
-	}
-	slices.SortStableFunc(extensions, func(a, b client.StackExtension) int { return mpack.CompareVersions(b.Version, a.Version) })
-	return extensions
-}
-
-// bind binds to each stack the first extension of that name that fits it, if one does.
-func bind(extensions []client.StackExtension, name string, stacks []client.Stack) (bindings []client.ExtensionBinding) {
-	for _, stack := range stacks {
-		i := slices.IndexFunc(extensions, func(extension client.StackExtension) bool { return extension.Name == name && fits(extension, stack) })
-		if i < 0 {
-			continue
-		}
-		binding := client.ExtensionBinding{StackName: stack.Name, StackVersion: stack.Version, ExtensionName: name, ExtensionVersion: extensions[i].Version}
-		if !slices.Contains(bindings, binding) {
-			bindings = append(bindings, binding)
-		}
-	}
-	return bindings
-}
-
-func fits(extension client.StackExtension, stack client.Stack) bool {
-	return slices.ContainsFunc(extension.MinimumStacks, func(minimum client.Stack) bool { return mpack.Stack(stack).Meets(mpack.Stack(minimum)) })
 }
 
 func misfit(extensions []client.StackExtension, name string, chosen []client.Stack) error {

@@ -10,6 +10,7 @@ import (
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/mpack"
+	"howdah.dev/howdah/internal/rebind"
 	"howdah.dev/howdah/internal/suggest"
 )
 
@@ -116,7 +117,7 @@ func unknownService(name string, catalog client.Catalog, releases []client.Relea
 func (e *enabling) planReleases(ctx context.Context, s *session, releases []client.Release, maintenance bool) (client.StorePlan, error) {
 	packs := make([]client.UploadedPack, len(releases))
 	for i, release := range releases {
-		packs[i] = asPack(release)
+		packs[i] = rebind.AsPack(release)
 	}
 	bindings, err := s.bindingsFor(ctx, packs, e.stacks)
 	if err != nil {

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/cli/view"
+	"howdah.dev/howdah/internal/rebind"
 )
 
 type update struct {
@@ -71,7 +71,7 @@ func (u *update) imported(releases, old []client.Release) ([]client.UploadedPack
 		if err != nil {
 			return nil, err
 		}
-		successors[i] = asPack(successor)
+		successors[i] = rebind.AsPack(successor)
 	}
 	return successors, nil
 }
@@ -110,16 +110,5 @@ func (u *update) bindings(ctx context.Context, s *session, old []client.Release,
 			return nil, err
 		}
 	}
-	extensions := extensionsOf(successors)
-	for _, binding := range current {
-		if !slices.ContainsFunc(old, func(release client.Release) bool { return supplies(release, binding) }) {
-			continue
-		}
-		for _, moved := range bind(extensions, binding.ExtensionName, []client.Stack{binding.Stack()}) {
-			if !slices.Contains(bindings, moved) {
-				bindings = append(bindings, moved)
-			}
-		}
-	}
-	return bindings, nil
+	return rebind.Move(bindings, current, old, successors), nil
 }

@@ -16,6 +16,7 @@ import (
 	"howdah.dev/howdah/internal/authoring"
 	"howdah.dev/howdah/internal/cli/view"
 	"howdah.dev/howdah/internal/mpack"
+	"howdah.dev/howdah/internal/rebind"
 )
 
 const fileHelp = `FILE is the archive of a pack or of a bundle, or a pack's folder, which is built first.
@@ -69,7 +70,7 @@ func (s *session) upload(ctx context.Context, path, signatureFile string) ([]cli
 	archive, err := openArchive(path)
 	if _, _, isID := mpack.SplitID(path); isID && errors.Is(err, fs.ErrNotExist) {
 		if release, unknown := s.release(ctx, path); unknown == nil {
-			return []client.UploadedPack{asPack(release)}, nil
+			return []client.UploadedPack{rebind.AsPack(release)}, nil
 		}
 	}
 	if err != nil {

@@ -35,7 +35,7 @@ type CommandRequest struct {
 
 // Commands lists those of a service, as it was last applied.
 func (m *Manager) Commands(ctx context.Context, target Target) (infos []CommandInfo, err error) {
-	_, service, err := m.targetService(ctx, target)
+	service, err := m.glancedService(ctx, target)
 	if err != nil {
 		return nil, err
 	}

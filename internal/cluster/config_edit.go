@@ -46,6 +46,28 @@ func (m *Manager) EditConfig(ctx context.Context, user string, target Target, sa
 	return withoutLines(saved, err)
 }
 
+// PlanEdit is Plan for the newest version with EditConfig's changes. So the product's checker has its say
+// before anything is saved, and applying the plan saves them.
+func (m *Manager) PlanEdit(ctx context.Context, user string, target Target, saving Saving, groups []GroupEdit, edits []Edit) (Plan, error) {
+	newest, err := m.File(ctx, target.Cluster, 0)
+	if err != nil {
+		return Plan{}, err
+	}
+	if err := m.requireBase(ctx, target.Cluster, saving.Base, newest, target.covers); err != nil {
+		return Plan{}, err
+	}
+	source, err := edited(newest.Source, target, groups, edits)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan, err := m.Plan(ctx, user, PlanRequest{Cluster: target.Cluster, File: source, Note: saving.Note, origin: history.FromEdit, title: "configure " + target.String()})
+	if err == nil && plan.Version != newest.Number {
+		return Plan{}, refuse(ErrEditConflict, "nothing was saved: someone else has just saved version %d of %s", plan.Version, target.Cluster)
+	}
+	_, err = withoutLines(Saved{}, err)
+	return plan, err
+}
+
 // Rollback saves a version with the config and groups that an earlier one had. It leaves
 // hosts, placement, software and secrets' values as they are, since going back there can cost data.
 func (m *Manager) Rollback(ctx context.Context, user string, target Target, saving Saving, to int64) (Saved, error) {

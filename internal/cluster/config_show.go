@@ -40,7 +40,11 @@ type Value struct {
 	Name, Value string
 	// Type is empty for a key that the pack does not know.
 	Type, Description string
-	Origin, Group     string
+	// Required, Choices and Min are the pack's rules for it.
+	Required      bool
+	Choices       []string
+	Min           int
+	Origin, Group string
 	// Default is the pack's, where it has one.
 	Default *string
 	// PerHost means that the default differs between hosts, and that the first's is given.
@@ -62,11 +66,25 @@ type Group struct {
 
 // Config tells a service's values and where each comes from. Groups count only if a host is given.
 func (m *Manager) Config(ctx context.Context, target Target, host string) (ServiceConfig, error) {
-	s, service, err := m.savedService(ctx, target)
+	saved, err := m.File(ctx, target.Cluster, 0)
 	if err != nil {
 		return ServiceConfig{}, err
 	}
-	host = strings.ToLower(host)
+	return remembered(ctx, m, target, []any{saved.Number, host}, func() (ServiceConfig, bool, error) {
+		s, err := m.sketchedScene(ctx, spec.Parse(saved.Source), saved)
+		if err != nil {
+			return ServiceConfig{}, false, unusable(target.Cluster, err)
+		}
+		service := s.laidOut(target.Service)
+		if service == nil {
+			return ServiceConfig{}, false, noSuchService(target, sortedKeys(s.file.Services))
+		}
+		config, err := s.config(ctx, target, service, strings.ToLower(host))
+		return config, len(s.warnings) == 0, err // one tells of a definition that is held back
+	})
+}
+
+func (s *scene) config(ctx context.Context, target Target, service *layout.Service, host string) (ServiceConfig, error) {
 	dots, hosts := dotsOf(service, host)
 	if host != "" && len(dots) == 0 {
 		return ServiceConfig{}, refuse(db.ErrNotFound, "%s runs nothing on %q%s", target, host, suggest.Hint(host, hosts))
@@ -123,14 +141,17 @@ func unusable(cluster string, err error) error {
 	return err
 }
 
-// dotsOf returns the contexts of a service's instances on one host, or on all for "", and lists all its hosts.
+// dotsOf returns the contexts of a service's instances on one host, and lists all its hosts. For "", it
+// returns two of each sort, which is enough to tell whether a default differs between hosts.
 func dotsOf(service *layout.Service, host string) (dots []*render.Context, hosts []string) {
-	whole := render.Dot(service.Input, pack.Clients, nil)
+	whole, sorts := render.Dot(service.Input, pack.Clients, nil), map[[5]any]int{}
 	for _, component := range sortedKeys(service.Definition.Components) {
 		peers, _ := whole.Peers(component) // it is one of the service's own
 		for _, peer := range peers {
-			if hosts = append(hosts, peer.Host.Name); host == "" || peer.Host.Name == host {
+			sort := [5]any{component, peer.Host.MemoryMB, peer.Host.CPUs, len(peer.Data), len(peer.Overrides)}
+			if hosts = append(hosts, peer.Host.Name); host == "" && sorts[sort] < 2 || peer.Host.Name == host {
 				dots = append(dots, peer)
+				sorts[sort]++
 			}
 		}
 	}
@@ -143,6 +164,7 @@ func defaultValues(service *layout.Service, dots []*render.Context) (map[string]
 	for typeName, configType := range service.Definition.Config {
 		for key, property := range configType.Properties {
 			value := Value{Name: typeName + "/" + key, Type: cmp.Or(property.Type, pack.TypeString), Description: property.Description, Origin: FromDefault}
+			value.Required, value.Choices, value.Min = property.Required, property.Choices, property.Min
 			_, isTemplate := service.Definition.DefaultOf(property)
 			for _, dot := range dots {
 				text, has, err := dot.Default(value.Name)

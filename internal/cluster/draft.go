@@ -31,12 +31,8 @@ type Draft struct {
 // Draft writes the cluster file that installs the services chosen in the store: a new
 // one, or the newest version of the chosen cluster with more services. It changes nothing.
 func (m *Manager) Draft(ctx context.Context, handoff store.Handoff, options DraftOptions) (Draft, error) {
-	var services []string
-	for _, name := range handoff.Deployment.ServiceNames {
-		services = appendNew(services, strings.ToLower(name))
-	}
-	slices.Sort(services)
-	clusters, err := Usages(ctx, m.db)
+	services := serviceKeys(handoff)
+	clusters, err := m.glances.Usages(ctx, m.db)
 	if err != nil {
 		return Draft{}, err
 	}
@@ -61,6 +57,15 @@ func (m *Manager) Draft(ctx context.Context, handoff store.Handoff, options Draf
 	}
 }
 
+// serviceKeys names the services of a hand-off as a cluster file does.
+func serviceKeys(handoff store.Handoff) (services []string) {
+	for _, name := range handoff.Deployment.ServiceNames {
+		services = appendNew(services, strings.ToLower(name))
+	}
+	slices.Sort(services)
+	return services
+}
+
 func (m *Manager) draftNew(stack string, services []string, options DraftOptions) (Draft, error) {
 	hosts := options.Hosts
 	if len(hosts) == 0 {
@@ -71,7 +76,11 @@ func (m *Manager) draftNew(stack string, services []string, options DraftOptions
 	if len(hosts) == 0 {
 		return Draft{}, refuse(ErrConflict, "no host has joined yet; start `howdah agent` on each, with a token from `howdah token create`")
 	}
-	file, err := spec.Write(options.Name, stack, hosts, services)
+	entries := make([]spec.HostEntry, len(hosts))
+	for i, host := range hosts {
+		entries[i].Name = host
+	}
+	file, err := spec.Write(options.Name, stack, entries, services)
 	if err != nil {
 		return Draft{}, refuse(ErrInvalid, "%v", err)
 	}

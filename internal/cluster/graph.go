@@ -119,8 +119,26 @@ func (p *planner) applyGraph(desired *state) *graph {
 	p.addDrains(g, desired)
 	g.addAnnouncements(desired)
 	p.addClaimSteps(g, desired)
-	g.add(stepSettle, desired.Name, "finish", "", desired.Name, g.barrier("released", g.barrier("done", "serving")))
+	g.barrier("settled", g.add(stepSettle, desired.Name, "finish", "", desired.Name, g.barrier("released", g.barrier("done", "serving"))))
 	return g
+}
+
+// addChecks comes after the end of an apply, which one that fails therefore leaves settled.
+func (p *planner) addChecks(g *graph, desired *state) {
+	for _, service := range desired.Services {
+		if service.Check != nil && slices.Contains(p.basis.Touched, service.Name) && desired.requireStarted(append([]string{service.Name}, service.Uses...)...) == nil {
+			g.addCheck(service, *service.Check, "settled")
+			p.plan.Checks = append(p.plan.Checks, service.Name)
+		}
+	}
+}
+
+// addCheck waits for the checks of the services that one uses.
+func (g *graph) addCheck(service serviceState, check render.Check, needs ...string) {
+	for _, used := range service.Uses {
+		needs = append(needs, g.barrier("checked "+used))
+	}
+	g.barrier("checked "+service.Name, g.add(stepCheck, service.Name, "check "+service.Name+": "+service.Check.Title, check.On.Host, check, needs...))
 }
 
 func (p *planner) addInstalls(g *graph) {

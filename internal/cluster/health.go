@@ -12,7 +12,6 @@ import (
 	"howdah.dev/howdah/internal/fleet"
 	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/pack"
-	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -31,23 +30,27 @@ func alertRules(declared map[string]pack.Alert) (all []alert.Rule) {
 // Alerts returns what is wrong with one cluster or, for "", with any cluster or host.
 func (m *Manager) Alerts(ctx context.Context, name string) ([]alert.Alert, error) {
 	if name == "" {
-		health, err := m.Health(ctx)
-		return health.Alerts, err
+		all, err := m.glances.all(ctx, m.db)
+		if err != nil {
+			return nil, err
+		}
+		site, err := m.wholeSite(ctx, all, m.fleet.ByName())
+		return alert.Evaluate(site), err
 	}
-	current, err := m.existing(ctx, name)
+	current, err := m.glance(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	return m.alertsOf(ctx, current, m.hosts(ctx, nil))
 }
 
-func (m *Manager) alertsOf(ctx context.Context, current *state, hosts map[string]fleet.Host) ([]alert.Alert, error) {
-	site, err := m.site(ctx, clusters{current.Name: current}, hosts)
+func (m *Manager) alertsOf(ctx context.Context, current *glance, hosts map[string]fleet.Host) ([]alert.Alert, error) {
+	site, err := m.site(ctx, map[string]*glance{current.Name: current}, hosts)
 	return alert.Evaluate(site), err
 }
 
-func (m *Manager) site(ctx context.Context, all clusters, hosts map[string]fleet.Host) (alert.Site, error) {
-	site := alert.Site{Hosts: map[string]alert.Host{}, Reconnecting: m.fleet.ServingFor() < reconnectTime}
+func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[string]fleet.Host) (alert.Site, error) {
+	site := alert.Site{Hosts: make(map[string]alert.Host, len(hosts)), Reconnecting: m.fleet.ServingFor() < reconnectTime}
 	for name, host := range hosts {
 		site.Hosts[name] = alert.Host{Online: host.Online, LastSeen: host.LastSeen}
 	}
@@ -57,7 +60,7 @@ func (m *Manager) site(ctx context.Context, all clusters, hosts map[string]fleet
 			holder.ID = id.(string)
 		}
 		if err == nil && holder.ID != "" {
-			holder, err = m.operations.Get(ctx, holder.ID)
+			holder, err = m.operations.Recent(ctx, holder.ID, time.Now().Add(-handledTime))
 		}
 		if err != nil {
 			return alert.Site{}, err
@@ -67,26 +70,36 @@ func (m *Manager) site(ctx context.Context, all clusters, hosts map[string]fleet
 			m.latest.CompareAndDelete(name, holder.ID)
 			holder.Steps = nil
 		}
-		watched := all[name].watched(observedIn(name, hosts), handled(holder.Steps))
-		watched.Busy, watched.Found = busy, m.rackAlerts(all[name], hosts)
+		watched := all[name].watched(hosts, handled(holder.Steps))
+		watched.Busy, watched.Found = busy, m.rackAlerts(all[name])
 		site.Clusters = append(site.Clusters, watched)
 	}
 	return site, nil
+}
+
+// wholeSite also has the hosts that are in no cluster.
+func (m *Manager) wholeSite(ctx context.Context, all map[string]*glance, hosts map[string]fleet.Host) (alert.Site, error) {
+	site, err := m.site(ctx, all, hosts)
+	for name := range hosts {
+		if !slices.ContainsFunc(site.Clusters, func(cluster alert.Cluster) bool { _, has := cluster.Racks[name]; return has }) {
+			site.Spares = append(site.Spares, name)
+		}
+	}
+	return site, err
 }
 
 // handled names the instances that an operation stops, starts or has hand over just now.
 func handled(steps []operation.Step) (names set) {
 	disruptive := []string{stepStart, stepRestart, stepStop, stepRemove, stepHook}
 	for _, step := range steps {
-		recent := step.State == operation.Running || time.Since(step.EndedAt) < handledTime
-		if recent && slices.Contains(disruptive, step.Kind) {
+		if slices.Contains(disruptive, step.Kind) {
 			names.add(strings.TrimPrefix(step.Key, step.Kind+" "))
 		}
 	}
 	return names
 }
 
-func (s *state) watched(observed map[render.Ref]wire.InstanceStatus, handled set) alert.Cluster {
+func (s *state) watched(hosts map[string]fleet.Host, handled set) alert.Cluster {
 	watched := alert.Cluster{Name: s.Name, Racks: s.Racks, Maintenance: s.Maintenance}
 	for _, service := range s.Services {
 		if service.Stopped {
@@ -95,10 +108,12 @@ func (s *state) watched(observed map[render.Ref]wire.InstanceStatus, handled set
 		for _, name := range components(service) {
 			component := alert.Component{Service: service.Name, Name: name, Rules: service.Rules[name].Alerts, Founded: s.Founded[layout.Key(service.Name, name)]}
 			staying := service.instancesOf(name)
+			component.Instances = make([]alert.Instance, 0, len(staying))
 			for i, instance := range append(staying, roster{cluster: s, service: &service}.departing(name)...) {
+				seen, _ := observedOn(hosts[instance.Host], instance.Ref)
 				component.Instances = append(component.Instances, alert.Instance{
-					Host: instance.Host, Status: observed[instance.Ref], Unseated: s.Unseated[instance.String()], Departing: i >= len(staying),
-					Handled: handled[instance.String()] || handled[hookSubject(keyOf(instance.Ref), pack.HookHandover, []string{instance.Host})],
+					Host: instance.Host, Status: seen, Unseated: len(s.Unseated) > 0 && s.Unseated[instance.String()], Departing: i >= len(staying),
+					Handled: len(handled) > 0 && (handled[instance.String()] || handled[hookSubject(keyOf(instance.Ref), pack.HookHandover, []string{instance.Host})]),
 				})
 			}
 			watched.Components = append(watched.Components, component)
@@ -131,27 +146,22 @@ type ComponentCensus struct {
 
 // Health lays nothing out, unlike Status, so it suits a monitor that asks often.
 func (m *Manager) Health(ctx context.Context) (Health, error) {
-	all, err := loadClusters(ctx, m.db)
+	all, err := m.glances.all(ctx, m.db)
 	if err != nil {
 		return Health{}, err
 	}
 	hosts := m.hosts(ctx, nil)
-	site, err := m.site(ctx, all, hosts)
+	site, err := m.wholeSite(ctx, all, hosts)
 	if err != nil {
 		return Health{}, err
 	}
 	var health Health
-	spares := maps.Clone(hosts)
 	for _, watched := range site.Clusters {
 		current := all[watched.Name]
 		health.Clusters = append(health.Clusters, Census{
 			Name: current.Name, Busy: watched.Busy, Maintenance: len(current.Maintenance), Components: current.census(hosts),
 		})
-		for host := range current.Racks {
-			delete(spares, host)
-		}
 	}
-	site.Spares = sortedKeys(spares)
 	health.Alerts = alert.Evaluate(site)
 	health.HostsOnline = count(slices.Collect(maps.Values(site.Hosts)), func(host alert.Host) bool { return host.Online })
 	health.HostsOffline = len(hosts) - health.HostsOnline
@@ -159,7 +169,6 @@ func (m *Manager) Health(ctx context.Context) (Health, error) {
 }
 
 func (s *state) census(hosts map[string]fleet.Host) (all []ComponentCensus) {
-	observed := observedIn(s.Name, hosts)
 	for _, service := range s.Services {
 		for _, name := range components(service) {
 			states := map[string]int{stateUnknown: 0, stateMissing: 0}
@@ -167,7 +176,7 @@ func (s *state) census(hosts map[string]fleet.Host) (all []ComponentCensus) {
 				states[string(state)] = 0
 			}
 			for _, instance := range service.instancesOf(name) {
-				states[instanceStatus(instance, hosts[instance.Host], observed).State]++
+				states[instanceStatus(instance, hosts[instance.Host]).State]++
 			}
 			all = append(all, ComponentCensus{Service: service.Name, Name: name, States: states})
 		}

@@ -100,12 +100,7 @@ func (m *Manager) Check(ctx context.Context, caller Caller, target Target) (oper
 		if err := current.requireStarted(append([]string{service.Name}, service.Uses...)...); err != nil {
 			return operation.Operation{}, err
 		}
-		var needs []string
-		for _, used := range service.Uses {
-			needs = append(needs, g.barrier("checked "+used))
-		}
-		title := "check " + service.Name + ": " + service.Check.Title
-		g.barrier("checked "+service.Name, g.add(stepCheck, service.Name, title, check.On.Host, check, needs...))
+		g.addCheck(service, check)
 	}
 	return m.submit(ctx, caller, current.Name, current.request("check", target, services, g))
 }

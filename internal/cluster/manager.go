@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -56,15 +57,23 @@ type Manager struct {
 	operations *operation.Engine
 	vault      *vault.Vault
 	claimers   discovery.Claimers
+	glances    *Glances
 	startedAt  time.Time
 	// saving orders the saves of versions, and amending those of an operation's parallel steps.
 	saving, amending locks
+	// memos holds the last memo about each subject.
+	memos sync.Map
 	// previews holds the last *preview of each cluster, by name.
 	previews sync.Map
+	// renderings holds the *rendering of each cluster that has one.
+	renderings sync.Map
 	// latest holds the ID of each cluster's last operation, until it no longer excuses any instance.
 	latest sync.Map
 	// audits holds what was last audited of each cluster's racks.
 	audits sync.Map
+	// sights holds the last sight of each cluster, and wantedSights takes the names of those that need a newer one.
+	sights       sync.Map
+	wantedSights chan string
 }
 
 // Config is what a Manager works with.
@@ -76,6 +85,8 @@ type Config struct {
 	Operations *operation.Engine
 	Vault      *vault.Vault
 	Claimers   discovery.Claimers
+	// Glances is shared with the store.
+	Glances *Glances
 }
 
 // Caller identifies who asks for an operation.
@@ -89,7 +100,7 @@ type Caller struct {
 func New(c Config) *Manager {
 	m := &Manager{
 		db: c.DB, store: c.Store, fleet: c.Fleet, software: c.Software, operations: c.Operations,
-		vault: c.Vault, claimers: c.Claimers, startedAt: time.Now(),
+		vault: c.Vault, claimers: c.Claimers, glances: c.Glances, startedAt: time.Now(), wantedSights: make(chan string, 64),
 	}
 	m.handleSteps()
 	return m
@@ -105,15 +116,21 @@ func (m *Manager) hosts(ctx context.Context, wanted []string) map[string]fleet.H
 			_, _ = m.fleet.AwaitOnline(ctx, name) // the host's Online tells the outcome
 		}
 	}
-	byName := map[string]fleet.Host{}
-	for _, host := range m.fleet.Hosts() {
-		byName[host.Name] = host
-	}
-	return byName
+	return m.fleet.ByName()
 }
 
 // scope is what an operation reserves to have a cluster to itself.
 func scope(cluster string) string { return "cluster/" + cluster }
+
+// NameIn names the cluster that an operation works on, or returns "".
+func NameIn(op operation.Operation) string {
+	for _, held := range op.Scopes {
+		if name, found := strings.CutPrefix(held, scope("")); found {
+			return name
+		}
+	}
+	return ""
+}
 
 // requireIdle refuses to plan from a cluster that is changing.
 func (m *Manager) requireIdle(ctx context.Context, cluster string) error {

@@ -34,6 +34,8 @@ type PlanRequest struct {
 	Overwrite []string
 	// AllowUnavailable goes ahead although some data, or a quorum, is unavailable during a restart.
 	AllowUnavailable bool
+	// Check ends the operation with the checks of the services that it touches.
+	Check bool
 
 	// These are set where Howdah has edited the file for the user.
 	origin, title string
@@ -62,6 +64,8 @@ type Plan struct {
 	Upgrades  []UpgradeChange
 	Claims    []ClaimChange
 	Drift     []Drift
+	// Checks lists the services whose checks it ends with.
+	Checks []string
 	// Confirmations must each be named to apply the plan.
 	Confirmations []Confirmation
 	// Problems keep the plan from being applied.
@@ -153,7 +157,11 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	if p.plan.Empty {
 		return p.plan, p.save(ctx, nil)
 	}
-	return p.plan, p.save(ctx, p.applyGraph(desired))
+	g := p.applyGraph(desired)
+	if request.Check {
+		p.addChecks(g, desired)
+	}
+	return p.plan, p.save(ctx, g)
 }
 
 // newPlanner lays out the request's file, and returns that too.

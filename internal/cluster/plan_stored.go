@@ -54,12 +54,19 @@ func (p *planner) save(ctx context.Context, g *graph) error {
 	if err != nil {
 		return err
 	}
+	summary, err := json.Marshal(p.plan)
+	if err != nil {
+		return err
+	}
 	return p.db.InTx(ctx, func(tx db.Querier) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM plans WHERE expires_at < $1`, time.Now().UnixMilli()); err != nil {
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO plans (id, expires_at, body) VALUES ($1, $2, $3)`, p.plan.ID, p.plan.ExpiresAt.UnixMilli(), body)
 		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO plan_summaries (plan_id, body) VALUES ($1, $2)`, p.plan.ID, summary); err != nil {
 			return err
 		}
 		return p.storeFresh(ctx, tx, p.plan.ExpiresAt)
@@ -93,17 +100,20 @@ func (p *planner) storeBlobs(ctx context.Context) error {
 
 // SavedPlan returns a plan that has not expired.
 func (m *Manager) SavedPlan(ctx context.Context, id string) (Plan, error) {
-	stored, err := m.loadPlan(ctx, id)
-	return stored.Plan, err
+	return readPlan[Plan](ctx, m.db, id, `SELECT s.body FROM plans JOIN plan_summaries s ON plan_id = id`)
 }
 
-func (m *Manager) loadPlan(ctx context.Context, id string) (stored storedPlan, err error) {
+func (m *Manager) loadPlan(ctx context.Context, id string) (storedPlan, error) {
+	return readPlan[storedPlan](ctx, m.db, id, `SELECT body FROM plans`)
+}
+
+func readPlan[T any](ctx context.Context, q db.Querier, id, selection string) (stored T, err error) {
 	unknown := refuse(db.ErrNotFound, "the plan %q does not exist or has expired; plan again", id)
 	if uuid.Validate(id) != nil {
 		return stored, unknown
 	}
 	var body []byte
-	err = m.db.QueryRowContext(ctx, `SELECT body FROM plans WHERE id = $1 AND expires_at > $2`, id, time.Now().UnixMilli()).Scan(&body)
+	err = q.QueryRowContext(ctx, selection+` WHERE id = $1 AND expires_at > $2`, id, time.Now().UnixMilli()).Scan(&body)
 	if errors.Is(err, sql.ErrNoRows) {
 		return stored, unknown
 	}

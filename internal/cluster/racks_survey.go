@@ -27,12 +27,12 @@ func (m *Manager) Survey(ctx context.Context, cluster string) (survey.Subject, e
 }
 
 func (m *Manager) surveyed(ctx context.Context, cluster string) (*surveyed, error) {
-	current, err := m.existing(ctx, cluster)
+	current, err := m.glance(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
 	hosts := m.hosts(ctx, sortedKeys(current.Racks))
-	return &surveyed{Manager: m, current: current, hosts: hosts, site: current.rackSite(hosts)}, nil
+	return &surveyed{Manager: m, current: current.state, hosts: hosts, site: current.rackSite(hosts)}, nil
 }
 
 func (s *state) rackSite(hosts map[string]fleet.Host) survey.Site {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"howdah.dev/howdah/internal/alert"
-	"howdah.dev/howdah/internal/fleet"
 	"howdah.dev/howdah/internal/survey"
 )
 
@@ -38,7 +37,8 @@ func (m *Manager) lastAudit(cluster string) audited {
 // keepFindings drops those made during an operation, which may be halfway through a move.
 func (s *surveyed) keepFindings(ctx context.Context, question survey.Question, reports []survey.Report, took time.Duration) {
 	name := s.current.Name
-	if s.requireIdle(ctx, name) != nil || requireRevision(ctx, s.db, name, s.current.Revision) != nil {
+	steady := s.requireIdle(ctx, name) == nil && requireRevision(ctx, s.db, name, s.current.Revision) == nil
+	if s.keepSight(reports, steady, min(took, viewInterval/restFactor)); !steady {
 		return
 	}
 	defer s.amending.lock(name)()
@@ -78,27 +78,43 @@ func (m *Manager) WatchRacks(ctx context.Context) {
 	var audits sync.WaitGroup
 	defer audits.Wait()
 	var underWay sync.Map
-	for pause(ctx, viewInterval) == nil {
-		names, _ := m.Names(ctx) // the next round tries again
-		for _, name := range names {
-			if _, busy := underWay.LoadOrStore(name, true); busy {
-				continue
+	audit := func(name string, withBlocks bool) {
+		key := [2]any{name, withBlocks} // so that someone who keeps looking holds up no audit of blocks
+		if _, busy := underWay.LoadOrStore(key, true); busy {
+			return
+		}
+		audits.Go(func() {
+			defer underWay.Delete(key)
+			if m.requireIdle(ctx, name) != nil {
+				return
 			}
-			audits.Go(func() {
-				defer underWay.Delete(name)
-				if s, err := m.surveyed(ctx, name); err == nil && m.requireIdle(ctx, name) == nil {
-					s.Ask(ctx, survey.Question{Blocks: time.Now().After(m.lastAudit(name).blocksDue)})
-				}
-			})
+			if s, err := m.surveyed(ctx, name); err == nil {
+				s.Ask(ctx, survey.Question{Blocks: withBlocks})
+			}
+		})
+	}
+	rounds := time.NewTicker(viewInterval)
+	defer rounds.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case name := <-m.wantedSights:
+			audit(name, false)
+		case <-rounds.C:
+			names, _ := m.Names(ctx) // the next round tries again
+			for _, name := range names {
+				audit(name, time.Now().After(m.lastAudit(name).blocksDue))
+			}
 		}
 	}
 }
 
 // rackAlerts words as alerts the findings of the declared racks, and those of the last audits.
-func (m *Manager) rackAlerts(current *state, hosts map[string]fleet.Host) (alerts []alert.Alert) {
+func (m *Manager) rackAlerts(current *glance) (alerts []alert.Alert) {
 	const mostItems = 5
 	last := m.lastAudit(current.Name)
-	for _, finding := range slices.Concat(current.rackSite(hosts).LayoutFindings(), last.ofViews, last.ofBlocks) {
+	for _, finding := range slices.Concat(current.layout(), last.ofViews, last.ofBlocks) {
 		if service := current.service(finding.Service); finding.Severity == survey.Note || finding.Service != "" && (service == nil || service.Stopped) {
 			continue
 		}

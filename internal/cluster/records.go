@@ -26,7 +26,7 @@ type RecordInfo struct {
 
 // Records lists those that a cluster publishes.
 func (m *Manager) Records(ctx context.Context, cluster string) (infos []RecordInfo, err error) {
-	all, err := loadClusters(ctx, m.db)
+	all, err := m.glancedClusters(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (m *Manager) RevealRecord(ctx context.Context, cluster, name string) (rende
 }
 
 func (m *Manager) record(ctx context.Context, cluster, name string, show func(context.Context, string) (string, error)) (render.Record, error) {
-	all, err := loadClusters(ctx, m.db)
+	all, err := m.glancedClusters(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -158,3 +158,14 @@ func (m *Manager) Resume(ctx context.Context, id string) (operation.Operation, e
 	}
 	return m.operations.Get(ctx, id)
 }
+
+// Actions lists what an operation on a cluster would accept now.
+func Actions(op operation.Operation) (actions []string) {
+	if op.Phase.Finished() || op.Phase == operation.Cancelling {
+		return nil
+	}
+	if op.Kind == KindRestart && op.Phase.NeedsOperator() {
+		actions = append(actions, "resume")
+	}
+	return append(actions, "cancel")
+}

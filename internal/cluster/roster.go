@@ -52,7 +52,13 @@ func (r roster) dependable(ref render.Ref) bool {
 }
 
 func (s *serviceState) instancesOf(component string) []placed {
-	return slices.DeleteFunc(slices.Clone(s.Instances), func(instance placed) bool { return instance.Component != component })
+	own := make([]placed, 0, count(s.Instances, func(instance placed) bool { return instance.Component == component }))
+	for _, instance := range s.Instances {
+		if instance.Component == component {
+			own = append(own, instance)
+		}
+	}
+	return own
 }
 
 func (r roster) departing(component string) []placed {

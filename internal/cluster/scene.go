@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -95,10 +96,47 @@ func observedIn(cluster string, hosts map[string]fleet.Host) map[render.Ref]wire
 	return observed
 }
 
+// observedOn spares whoever walks all instances once the making of observedIn's map.
+func observedOn(host fleet.Host, ref render.Ref) (status wire.InstanceStatus, present bool) {
+	for i := range host.Instances {
+		if host.Instances[i].Ref == ref {
+			return host.Instances[i], true
+		}
+	}
+	return status, false
+}
+
+// sketchedScene is for showing a file, and renders no instance. It returns a scene along with most mistakes.
+func (m *Manager) sketchedScene(ctx context.Context, file *spec.File, saved history.Version) (*scene, error) {
+	others, err := m.glancedClusters(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &scene{Manager: m, file: file, saved: saved, secrets: saved.Secrets, others: others, fleetByName: m.fleet.ByName()}
+	s.current = cmp.Or(others[file.Name], &state{Name: file.Name})
+	if err := s.chooseDefinitions(ctx); err != nil {
+		return nil, err
+	}
+	if s.layout, err = layout.Sketch(ctx, file, s.world()); s.layout == nil {
+		return nil, err
+	}
+	return s, err
+}
+
 func (s *scene) layOut(ctx context.Context) (err error) {
+	world := s.world()
+	world.Others = s.otherInstances()
+	if s.layout, err = layout.Build(ctx, s.file, world); err != nil {
+		return err
+	}
+	s.takeGenerated()
+	return nil
+}
+
+func (s *scene) world() layout.World {
 	world := layout.World{
 		View: s.view, Previous: s.current.Choices, Racks: s.current.Racks, Occupied: len(s.current.deployed()) > 0,
-		Facts: map[string]wire.Facts{}, Initialised: map[string]bool{}, Others: s.otherInstances(),
+		Facts: make(map[string]wire.Facts, len(s.fleetByName)), Initialised: map[string]bool{},
 		Secrets: s.secrets, Claimers: s.claimers, Released: s.current.Released, Made: s.current.Made,
 		Alone: s.current.alone(), Maintenance: s.current.Maintenance,
 		Upgrading: func(service string, software render.Software) bool {
@@ -119,11 +157,7 @@ func (s *scene) layOut(ctx context.Context) (err error) {
 			world.Initialised[keyOf(ref)] = true
 		}
 	}
-	if s.layout, err = layout.Build(ctx, s.file, world); err != nil {
-		return err
-	}
-	s.takeGenerated()
-	return nil
+	return world
 }
 
 func (s *scene) otherInstances() (instances []render.Instance) {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -198,14 +199,14 @@ func (s *state) save(ctx context.Context, q db.Querier) error {
 	if err != nil {
 		return err
 	}
-	exists, err := db.Changed(ctx, q, `UPDATE clusters SET revision = $1, state = $2 WHERE name = $3`, s.Revision, body, s.Name)
+	exists, err := db.Changed(ctx, q, `UPDATE clusters SET revision = $1, state = $2, stamp = $4 WHERE name = $3`, s.Revision, body, s.Name, rand.Text())
 	if exists || err != nil {
 		return err
 	}
 	if s.ID, err = db.Next(ctx, q, "clusters"); err != nil {
 		return err
 	}
-	_, err = q.ExecContext(ctx, `INSERT INTO clusters (id, name, revision, state) VALUES ($1, $2, $3, $4)`, s.ID, s.Name, s.Revision, body)
+	_, err = q.ExecContext(ctx, `INSERT INTO clusters (id, name, revision, state, stamp) VALUES ($1, $2, $3, $4, $5)`, s.ID, s.Name, s.Revision, body, rand.Text())
 	return err
 }
 

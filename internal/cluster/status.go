@@ -37,6 +37,8 @@ type Status struct {
 	Additions []string
 	// Notice is set when the saved version cannot be laid out.
 	Notice string
+	// Provisional means that instances are compared with what was applied, since the saved version is still being rendered.
+	Provisional bool
 	// Maintenance lists the hosts that are in maintenance.
 	Maintenance []string
 	Leftovers   []Leftover
@@ -81,10 +83,16 @@ type InstanceStatus struct {
 
 // Status tells how a cluster is doing.
 func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
-	current, err := m.existing(ctx, name)
+	current, err := m.glance(ctx, name)
 	if err != nil {
 		return Status{}, err
 	}
+	return m.status(ctx, current, false, func(service *ServiceStatus, row InstanceStatus) { service.Instances = append(service.Instances, row) })
+}
+
+// status leaves each instance to take.
+func (m *Manager) status(ctx context.Context, current *glance, hurried bool, take func(*ServiceStatus, InstanceStatus)) (Status, error) {
+	name := current.Name
 	holder, _, err := m.operations.Holder(ctx, scope(name))
 	if err != nil {
 		return Status{}, err
@@ -94,7 +102,6 @@ func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
 		return Status{}, err
 	}
 	hosts := m.hosts(ctx, nil)
-	observed := observedIn(name, hosts)
 	status := Status{ID: current.ID, Name: name, Stack: current.Choices.Stack, State: string(wire.Stopped), Operation: holder.ID, AppliedVersion: current.SettledVersion}
 	if status.SavedVersion, err = history.NewestNumber(ctx, m.db, name); err != nil {
 		return Status{}, err
@@ -103,12 +110,16 @@ func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
 		return Status{}, err
 	}
 	var next *preview
-	if next, status.Notice, err = m.preview(ctx, current, status.SavedVersion, view, hosts); err != nil {
+	if next, status.Notice, err = m.preview(ctx, current, status.SavedVersion, view, hurried); errors.Is(err, errUnderWay) {
+		status.Provisional = true
+	} else if err != nil {
 		return Status{}, err
 	}
-	status.Additions, status.Maintenance = next.additions(current), sortedKeys(current.Maintenance)
-	for _, left := range (roster{cluster: current, hosts: hosts, observed: observed}).leftovers() {
-		status.Leftovers = append(status.Leftovers, Leftover{Name: left.String(), Paths: pathsOf(left.Data)})
+	status.Additions, status.Maintenance = next.added, sortedKeys(current.Maintenance)
+	if len(current.Leftovers) > 0 {
+		for _, left := range (roster{cluster: current.state, hosts: hosts, observed: observedIn(name, hosts)}).leftovers() {
+			status.Leftovers = append(status.Leftovers, Leftover{Name: left.String(), Paths: pathsOf(left.Data)})
+		}
 	}
 	for i, service := range current.Services {
 		summary := ServiceStatus{
@@ -119,15 +130,16 @@ func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
 			summary.Upgrade = &UpgradeStatus{From: open.From, To: open.To, RollingBack: open.Back}
 		}
 		for j, instance := range service.Instances {
-			row := instanceStatus(instance, hosts[instance.Host], observed)
+			host := hosts[instance.Host]
+			row := instanceStatus(instance, host)
 			row.Maintenance = current.Maintenance[instance.Host]
 			row.Rack, row.Pending = current.Racks[instance.Host], string(Remove)
 			if want, stays := next.instances[instance.Ref]; stays {
-				seen, present := observed[instance.Ref]
+				seen, present := observedOn(host, instance.Ref)
 				row.Pending = string(pending(want, seen, present))
 			}
 			row.Stale = row.Pending != ""
-			summary.Instances = append(summary.Instances, row)
+			take(&summary, row)
 			summary.State = combine(j, summary.State, row.State)
 			if row.InstalledVersion != "" {
 				summary.InstalledVersions = appendNew(summary.InstalledVersions, row.InstalledVersion)
@@ -159,12 +171,12 @@ func combine(index int, before, part string) string {
 	return stateDegraded
 }
 
-func instanceStatus(instance placed, host fleet.Host, observed map[render.Ref]wire.InstanceStatus) InstanceStatus {
+func instanceStatus(instance placed, host fleet.Host) InstanceStatus {
 	row := InstanceStatus{Component: instance.Component, Host: instance.Host}
 	if web := slices.IndexFunc(instance.Ports, func(port render.Port) bool { return port.URL != "" }); web >= 0 {
 		row.URL = instance.Ports[web].URL
 	}
-	seen, present := observed[instance.Ref]
+	seen, present := observedOn(host, instance.Ref)
 	switch {
 	case !host.Online:
 		row.State, row.Detail = stateUnknown, "its agent is not connected"
@@ -179,11 +191,11 @@ func instanceStatus(instance placed, host fleet.Host, observed map[render.Ref]wi
 
 // Logs returns output of an instance, and the offset at which to go on reading.
 func (m *Manager) Logs(ctx context.Context, request wire.Logs) (text string, offset int64, err error) {
-	_, services, err := m.target(ctx, Target{Cluster: request.Cluster, Service: request.Service})
+	service, err := m.glancedService(ctx, Target{Cluster: request.Cluster, Service: request.Service})
 	if err != nil {
 		return "", 0, err
 	}
-	if !slices.ContainsFunc(services[0].Instances, func(instance placed) bool { return instance.Ref == request.Ref }) {
+	if !slices.ContainsFunc(service.Instances, func(instance placed) bool { return instance.Ref == request.Ref }) {
 		return "", 0, refuse(db.ErrNotFound, "there is no instance %s", request.Ref)
 	}
 	result, err := m.ask(ctx, request.Host, wire.Task{Logs: &request})

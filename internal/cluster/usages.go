@@ -12,8 +12,8 @@ import (
 )
 
 // Usages tells the store what each cluster relies on, in the order of their names.
-func Usages(ctx context.Context, q db.Querier) (usages []store.Cluster, err error) {
-	all, err := loadClusters(ctx, q)
+func (g *Glances) Usages(ctx context.Context, q db.Querier) (usages []store.Cluster, err error) {
+	all, err := g.all(ctx, q)
 	for _, name := range sortedKeys(all) {
 		usages = append(usages, all[name].usage())
 	}

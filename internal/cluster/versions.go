@@ -71,7 +71,7 @@ func (m *Manager) Diff(ctx context.Context, target Target, from, to int64) (Comp
 	if err != nil {
 		return Comparison{}, err
 	}
-	current, err := loadState(ctx, m.db, target.Cluster)
+	current, err := m.glance(ctx, target.Cluster)
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -91,7 +91,7 @@ func (m *Manager) Diff(ctx context.Context, target Target, from, to int64) (Comp
 	comparison := Comparison{From: from, To: later.Number}
 	for _, setting := range history.Changed(before, after) {
 		if target.Service == "" || setting.Service == target.Service {
-			comparison.Differences = append(comparison.Differences, m.describeSetting(ctx, current, before, after, setting))
+			comparison.Differences = append(comparison.Differences, m.describeSetting(ctx, current.state, before, after, setting))
 		}
 	}
 	return comparison, nil

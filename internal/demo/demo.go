@@ -25,6 +25,7 @@ import (
 
 const (
 	stopTime  = 2 * time.Minute
+	linkLife  = 12 * time.Hour
 	leastJava = 17
 )
 
@@ -82,7 +83,9 @@ func Run(ctx context.Context, config Config) (err error) {
 	case config.Check:
 		return err
 	case err == nil:
-		r.suggest()
+		if err := r.suggest(ctx); err != nil {
+			return err
+		}
 	case site.hasWorked():
 		// The user has changed something, and needs a server to change it back.
 		if err := site.writeEnv(repairEnvFile, r.token, program); err != nil {

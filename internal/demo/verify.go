@@ -130,9 +130,17 @@ func sameRacks(master string, seen, wanted map[string]int) error {
 	return nil
 }
 
-func (r run) suggest() {
+func (r run) suggest(ctx context.Context) error {
+	link, err := r.API.ConsoleLink(ctx, linkLife)
+	if err != nil {
+		return err
+	}
 	r.out.Line(`
-The cluster is up. Open the pages above or, in another shell, try:
+The cluster is up. This link opens the console and logs you in, once; "howdah console" prints another:
+
+  %s
+
+Or, in another shell, try:
 
   . %s
   howdah status
@@ -146,5 +154,6 @@ listen on all addresses, at random ports: each NodeManager's shuffle and, while 
 runs, its application master's. Hadoop is unauthenticated, so whoever can reach it can
 run jobs on this machine.
 
-Ctrl-C stops everything.`, shellquote.Join(r.site.path(envFile)), shellquote.Join(r.site.clusterFile()))
+Ctrl-C stops everything.`, link, shellquote.Join(r.site.path(envFile)), shellquote.Join(r.site.clusterFile()))
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -82,6 +83,8 @@ type Fleet struct {
 	members  map[string]*member
 	unsaved  map[*member]struct{}
 	watchers map[string][]chan struct{}
+	// factsRevision rises whenever a host's facts may have changed.
+	factsRevision int64
 	// servedAt is when Serve began.
 	servedAt time.Time
 }
@@ -120,6 +123,24 @@ func (f *Fleet) Hosts() []Host {
 	}
 	slices.SortFunc(hosts, func(a, b Host) int { return strings.Compare(a.Name, b.Name) })
 	return hosts
+}
+
+// ByName is Hosts for a caller that edits no slice, and so needs no copies of them.
+func (f *Fleet) ByName() map[string]Host {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	hosts := make(map[string]Host, len(f.members))
+	for name, m := range f.members {
+		hosts[name] = m.Host
+	}
+	return hosts
+}
+
+// FactsRevision stays the same only while all hosts' facts do.
+func (f *Fleet) FactsRevision() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.factsRevision
 }
 
 // Host returns a copy of one host.
@@ -168,7 +189,16 @@ func (f *Fleet) Remove(ctx context.Context, name string) error {
 	f.setStream(m, nil, "this host was removed from the server")
 	delete(f.members, name)
 	delete(f.unsaved, m)
+	f.factsRevision++
 	return nil
+}
+
+// setFacts needs f.mu.
+func (f *Fleet) setFacts(m *member, facts wire.Facts) {
+	if !reflect.DeepEqual(m.Facts, facts) {
+		m.Facts = facts
+		f.factsRevision++
+	}
 }
 
 func errNoHost(name string) error { return fmt.Errorf("host %q: %w", name, db.ErrNotFound) }

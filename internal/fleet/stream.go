@@ -105,7 +105,8 @@ func (f *Fleet) attach(id identity, s *stream, hello *wire.Hello) (*member, erro
 	if err != nil {
 		return nil, err
 	}
-	m.Version, m.Facts, m.LastSeen = hello.Version, hello.Facts, now()
+	m.Version, m.LastSeen = hello.Version, now()
+	f.setFacts(m, hello.Facts)
 	m.setReport(hello.Report)
 	s.protocol = hello.Protocol
 	f.setStream(m, s, "another agent connected as this host, from "+s.remote)
@@ -178,7 +179,7 @@ func (f *Fleet) apply(m *member, s *stream, message wire.FromAgent) {
 	}
 	m.LastSeen = now()
 	if message.Facts != nil {
-		m.Facts = *message.Facts
+		f.setFacts(m, *message.Facts)
 	}
 	if message.Report != nil {
 		m.setReport(*message.Report)

@@ -94,8 +94,8 @@ type dataNode struct {
 	// Location is its rack.
 	Location string
 	VolFails int
-	// LastContact is in seconds, and the next two are in bytes.
-	LastContact, Used, Remaining int64
+	// LastContact is in seconds, and the next three are in bytes.
+	LastContact, Used, Remaining, Capacity int64
 	// UnderReplicatedBlocks have yet to be copied before it can leave or rest.
 	UnderReplicatedBlocks int
 }

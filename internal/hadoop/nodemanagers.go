@@ -16,7 +16,7 @@ import (
 type nodeManager struct {
 	ID, Rack, State, HealthReport string
 	NumContainers                 int
-	TotalResource                 resources
+	TotalResource, UsedResource   resources
 }
 
 // resources has memory in MiB.

@@ -79,6 +79,8 @@ func (n NameNode) fillView(ctx context.Context, view *survey.View, hosts map[str
 		for name, node := range nodes {
 			worker := survey.Worker{Host: cmp.Or(hosts[name], name), Name: name, State: node.state(list), Idle: list == "DeadNodes" || node.LastContact > silence}
 			if list == "LiveNodes" {
+				// What is not HDFS's own counts as taken, since HDFS cannot have it.
+				worker.Usage = []survey.Usage{{Resource: "storage_bytes", Used: node.Capacity - node.Remaining, Total: node.Capacity}}
 				if worker.Rack = node.Location; worker.Rack == "" {
 					return errors.New("it does not tell its DataNodes' racks, which takes Hadoop 3.4 or newer")
 				}

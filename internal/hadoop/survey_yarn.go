@@ -67,6 +67,12 @@ func (f fleetOfNodes) view(ctx context.Context) (view survey.View, err error) {
 		if node.connected() {
 			worker.Rack = node.Rack
 		}
+		if node.State == "RUNNING" {
+			worker.Usage = []survey.Usage{
+				{Resource: "memory_mb", Used: node.UsedResource.Memory, Total: node.TotalResource.Memory},
+				{Resource: "vcores", Used: node.UsedResource.VCores, Total: node.TotalResource.VCores},
+			}
+		}
 		if worker.Idle = node.State != "RUNNING"; node.closed() {
 			worker.Health = strings.TrimSpace("It offers no resources, as after a move that was cut short. " + worker.Health)
 		}

@@ -19,6 +19,16 @@ func (a *api) accessRoutes() {
 		return newToken(a.Auth.Login(ctx, in.Body.User, in.Body.Password))
 	})
 
+	link := route("login-by-link", "POST /login/link", "Trade a link token for a login")
+	link.Security = login.Security
+	answer(a, link, func(ctx context.Context, in *struct{ Body client.LinkLogin }) (client.Token, error) {
+		return newToken(a.Auth.LoginByLink(ctx, in.Body.Secret))
+	})
+
+	answer(a, route("get-own-token", "GET /token", "Describe the caller's token"), func(ctx context.Context, _ *struct{}) (client.Token, error) {
+		return toToken(ownToken(ctx)), nil
+	})
+
 	perform(a, route("change-password", "PUT /password", "Change the caller's password"),
 		func(ctx context.Context, in *struct{ Body client.PasswordChange }) error {
 			if err := a.Auth.CheckPassword(ctx, user(ctx), in.Body.Current); err != nil {
@@ -27,7 +37,7 @@ func (a *api) accessRoutes() {
 			return a.Auth.SetPassword(ctx, user(ctx), in.Body.New)
 		})
 
-	answer(a, route("create-token", "POST /tokens", "Make a join token or an API token"),
+	answer(a, route("create-token", "POST /tokens", "Make a join, API or link token"),
 		func(ctx context.Context, in *struct{ Body client.TokenRequest }) (client.Token, error) {
 			wanted := auth.Token{Kind: auth.Kind(in.Body.Kind), User: user(ctx), Host: in.Body.Host, Note: in.Body.Note}
 			return newToken(a.Auth.CreateToken(ctx, wanted, time.Duration(in.Body.TTLSeconds)*time.Second))

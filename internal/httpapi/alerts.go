@@ -7,17 +7,25 @@ import (
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/alert"
 	"howdah.dev/howdah/internal/cluster"
+	"howdah.dev/howdah/internal/window"
 )
 
 type alertsInput struct {
 	Cluster string `query:"cluster" doc:"Only those of this cluster."`
+	InWindow
 }
 
 func (a *api) alertRoutes() {
 	answer(a, route("list-alerts", "GET /alerts", "List what is wrong, the gravest first"),
-		func(ctx context.Context, in *alertsInput) (client.List[client.Alert], error) {
+		func(ctx context.Context, in *alertsInput) (client.Page[client.Alert], error) {
 			alerts, err := a.Clusters.Alerts(ctx, in.Cluster)
-			return listOf(alerts, toAlert), err
+			var page window.Page[alert.Alert]
+			for _, one := range alerts {
+				if in.window().Admits(one.Severity == client.SeverityCritical, one.Cluster, one.Service, one.Host, one.Summary) {
+					page.Add(in.window(), one)
+				}
+			}
+			return pageOf(page, toAlert), err
 		})
 
 	answer(a, route("list-scrape-targets", "GET /prometheus/targets", "List the services' metrics ports, for Prometheus's HTTP service discovery"),

@@ -52,6 +52,7 @@ func New(domains Domains) http.Handler {
 	a.hostRoutes()
 	a.planRoutes()
 	a.clusterRoutes()
+	a.summaryRoutes()
 	a.upkeepRoutes()
 	a.rackRoutes()
 	a.alertRoutes()
@@ -65,6 +66,7 @@ func New(domains Domains) http.Handler {
 	a.storeRoutes()
 	a.storePlanRoutes()
 	a.storeOperationRoutes()
+	a.setupRoutes()
 	mux.HandleFunc("GET /healthz", a.health)
 	mux.HandleFunc(client.Prefix+"/", noRoute)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -82,9 +84,10 @@ func (a *api) health(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write([]byte("ok\n")) // the client has gone if this fails
 }
 
-type userKey struct{}
+type tokenKey struct{}
 
-func user(ctx context.Context) string { return ctx.Value(userKey{}).(string) }
+func ownToken(ctx context.Context) auth.Token { return ctx.Value(tokenKey{}).(auth.Token) }
+func user(ctx context.Context) string         { return ownToken(ctx).User }
 
 // authenticate guards every route that does not declare its own, empty, security.
 func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
@@ -97,7 +100,7 @@ func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 	if strings.EqualFold(scheme, "Bearer") {
 		token, err := a.Auth.Authenticate(ctx.Context(), secret)
 		if err == nil {
-			next(huma.WithValue(ctx, userKey{}, token.User))
+			next(huma.WithValue(ctx, tokenKey{}, token))
 			return
 		}
 		failure = a.refusal(ctx.Context(), err)

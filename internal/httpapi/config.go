@@ -21,11 +21,14 @@ func (a *api) configRoutes() {
 
 	answer(a, takingFiles(ofService(route("edit-config", "PATCH /config", "Save changes to a service's config as the next version"))),
 		func(ctx context.Context, in *withBody[client.EditRequest]) (client.SaveResult, error) {
-			groups := each(in.Body.Groups, func(g client.GroupEdit) cluster.GroupEdit {
-				return cluster.GroupEdit{Name: g.Name, Hosts: g.Hosts, On: g.On, Delete: g.Delete}
-			})
-			edits := each(in.Body.Values, func(e client.ValueEdit) cluster.Edit { return cluster.Edit(e) })
-			return toSaveResult(a.Clusters.EditConfig(ctx, user(ctx), in.target(), cluster.Saving{Base: in.Body.Base, Note: in.Body.Note}, groups, edits))
+			saving, groups, edits := fromEditRequest(in.Body)
+			return toSaveResult(a.Clusters.EditConfig(ctx, user(ctx), in.target(), saving, groups, edits))
+		})
+
+	answer(a, takingFiles(ofService(route("plan-config", "POST /plans/config", "Plan changes to a service's config, which applying the plan saves"))),
+		func(ctx context.Context, in *withBody[client.EditRequest]) (client.Plan, error) {
+			saving, groups, edits := fromEditRequest(in.Body)
+			return planned(a.Clusters.PlanEdit(ctx, user(ctx), in.target(), saving, groups, edits))
 		})
 
 	answerBoth(a, route("get-drift", "GET /drift", "Find the edited files on the hosts"),
@@ -39,6 +42,13 @@ func (a *api) configRoutes() {
 			adoption := cluster.Adoption{Host: in.Body.Host, Component: in.Body.Component, Path: in.Body.Path, OnlyHost: in.Body.OnlyHost}
 			return toSaveResult(a.Clusters.Adopt(ctx, user(ctx), in.target(), in.Body.Note, adoption))
 		})
+}
+
+func fromEditRequest(r client.EditRequest) (cluster.Saving, []cluster.GroupEdit, []cluster.Edit) {
+	groups := each(r.Groups, func(g client.GroupEdit) cluster.GroupEdit {
+		return cluster.GroupEdit{Name: g.Name, Hosts: g.Hosts, On: g.On, Delete: g.Delete}
+	})
+	return cluster.Saving{Base: r.Base, Note: r.Note}, groups, each(r.Values, func(e client.ValueEdit) cluster.Edit { return cluster.Edit(e) })
 }
 
 func toValue(v cluster.Value) client.ConfigValue { return client.ConfigValue(v) }

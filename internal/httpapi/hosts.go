@@ -2,10 +2,14 @@ package httpapi
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"net/http"
 	"slices"
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/fleet"
+	"howdah.dev/howdah/internal/window"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -14,8 +18,23 @@ type byHost struct {
 }
 
 func (a *api) hostRoutes() {
-	answer(a, route("list-hosts", "GET /hosts", "List the hosts that have joined"), func(context.Context, *struct{}) (client.List[client.Host], error) {
-		return listOf(a.Fleet.Hosts(), toHost), nil
+	answer(a, route("list-hosts", "GET /hosts", "List the hosts that have joined"), func(_ context.Context, in *InWindow) (client.Page[client.Host], error) {
+		var page window.Page[fleet.Host]
+		hosts := a.Fleet.ByName()
+		for _, name := range slices.Sorted(maps.Keys(hosts)) {
+			if host := hosts[name]; in.window().Admits(!host.Online, name, host.Facts.Address) {
+				page.Add(in.window(), host)
+			}
+		}
+		return pageOf(page, toHost), nil
+	})
+
+	answer(a, route("get-host", "GET /hosts/{host}", "Get a host"), func(_ context.Context, in *byHost) (client.Host, error) {
+		host, joined := a.Fleet.Host(in.Host)
+		if !joined {
+			return client.Host{}, plainRefusal(http.StatusNotFound, fmt.Sprintf("no host named %q has joined", in.Host))
+		}
+		return toHost(host), nil
 	})
 
 	perform(a, route("remove-host", "DELETE /hosts/{host}", "Forget a host"), func(ctx context.Context, in *byHost) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/store"
 )
@@ -17,7 +18,14 @@ import (
 const longPoll = 25 * time.Second
 
 type operationsInput struct {
-	Limit int `query:"limit" default:"20" minimum:"1" maximum:"10000"`
+	Limit      int  `query:"limit" default:"20" minimum:"1" maximum:"10000"`
+	Unfinished bool `query:"unfinished" doc:"All that have yet to finish, whatever the limit."`
+}
+
+type timelineInput struct {
+	ID    string `path:"id"`
+	After string `query:"after" doc:"A revision. The answer waits up to 25 seconds for another."`
+	InWindow
 }
 
 type operationInput struct {
@@ -29,6 +37,10 @@ type operationInput struct {
 func (a *api) operationRoutes() {
 	answer(a, route("list-operations", "GET /operations", "List the newest operations"),
 		func(ctx context.Context, in *operationsInput) (client.List[client.Operation], error) {
+			if in.Unfinished {
+				operations, err := a.Operations.Unfinished(ctx, "")
+				return listOf(operations, toOperation), err
+			}
 			operations, err := a.Operations.List(ctx, in.Limit)
 			return listOf(operations, toOperation), err
 		})
@@ -49,6 +61,8 @@ func (a *api) operationRoutes() {
 			return a.withPublication(ctx, found, err)
 		})
 
+	answer(a, route("get-timeline", "GET /operations/{id}/timeline", "Get some of an operation's steps, and what can be done about it"), a.timeline)
+
 	answer(a, steering("cancel", "Ask an operation to stop"), func(ctx context.Context, in *byID) (client.Operation, error) {
 		if err := a.Operations.Cancel(ctx, in.ID, user(ctx)); err != nil {
 			return client.Operation{}, err
@@ -56,6 +70,29 @@ func (a *api) operationRoutes() {
 		found, err := a.Operations.Get(ctx, in.ID)
 		return toOperation(found), err
 	})
+}
+
+func (a *api) timeline(ctx context.Context, in *timelineInput) (client.Timeline, error) {
+	if in.After != "" {
+		waiting, cancel := context.WithTimeout(ctx, longPoll)
+		defer cancel()
+		after, _ := strconv.ParseInt(in.After, 10, 64) // what is no revision differs from all of them
+		if err := a.Operations.AwaitChange(waiting, in.ID, after); err != nil {
+			return client.Timeline{}, err
+		}
+	}
+	found, err := a.Operations.Timeline(ctx, in.ID, in.window())
+	timeline := client.Timeline{Steps: client.Page[client.Step]{Items: each(found.Steps, toStep), Total: found.Matches}, Stuck: each(found.Stuck, toStep), Counts: map[string]int{}}
+	for state, count := range found.Counts {
+		timeline.Counts[string(state)] = count
+	}
+	found.Steps = nil
+	actions := cluster.Actions(found.Operation)
+	if timeline.Operation, err = a.withPublication(ctx, found.Operation, err); err == nil && found.Kind == store.OperationKind {
+		actions, err = a.Store.Actions(ctx, in.ID)
+	}
+	timeline.Actions = texts(actions)
+	return timeline, err
 }
 
 // steering describes a route that tells an operation what to do, and answers before that is done.
@@ -79,7 +116,7 @@ func (a *api) withPublication(ctx context.Context, o operation.Operation, err er
 
 func toOperation(o operation.Operation) client.Operation {
 	return client.Operation{
-		ID: o.ID, Kind: o.Kind, Title: o.Title, Owner: o.Owner, Phase: string(o.Phase), Finished: o.Phase.Finished(),
+		ID: o.ID, Kind: o.Kind, Title: o.Title, Cluster: cluster.NameIn(o), Owner: o.Owner, Phase: string(o.Phase), Finished: o.Phase.Finished(),
 		NeedsOperator: o.Phase.NeedsOperator(), PlanID: o.PlanID, Snapshot: o.Snapshot, CancelledBy: o.CancelledBy,
 		CreatedAt: o.CreatedAt, EndedAt: o.EndedAt, Revision: strconv.FormatInt(o.Revision, 10), Steps: each(o.Steps, toStep),
 	}

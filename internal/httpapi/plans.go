@@ -45,7 +45,7 @@ func (a *api) plan(ctx context.Context, name string, wanted client.PlanRequest) 
 	}
 	return planned(a.Clusters.Plan(ctx, user(ctx), cluster.PlanRequest{
 		Cluster: name, File: wanted.File, Secrets: wanted.Secrets, Note: wanted.Note, Place: wanted.Place, Overwrite: wanted.OverwriteDrift,
-		AllowUnavailable: wanted.AllowUnavailable,
+		AllowUnavailable: wanted.AllowUnavailable, Check: wanted.Check,
 	}))
 }
 
@@ -91,6 +91,7 @@ func toPlan(p cluster.Plan) client.Plan {
 		Problems: each(p.Problems, func(p cluster.Problem) client.Problem {
 			return client.Problem(p)
 		}),
+		Checks:   texts(p.Checks),
 		Warnings: texts(p.Warnings),
 		Notices:  texts(p.Notices),
 	}

@@ -11,13 +11,14 @@ import (
 	"testing"
 
 	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/auth"
 )
 
 func TestOnlyTheCallerCanReadWhatIsRevealed(t *testing.T) {
 	const value = "hunter22"
 	var log strings.Builder
 	a := &api{Domains: Domains{Log: slog.New(slog.NewTextHandler(&log, nil))}}
-	ctx := context.WithValue(t.Context(), userKey{}, "ann")
+	ctx := context.WithValue(t.Context(), tokenKey{}, auth.Token{User: "ann"})
 	read := func() (any, error) { return value, nil }
 
 	// Every caller gets the answer that was sealed for the first.

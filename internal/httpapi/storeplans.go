@@ -86,7 +86,8 @@ func toStorePlan(p *store.Plan, err error) (client.StorePlan, error) {
 		ID: p.ID, Digest: p.Digest, Title: preview.Title, Action: string(p.Mutation.Action), ExpiresAt: time.UnixMilli(p.ExpiresAt).UTC(),
 		CatalogRevision: p.CatalogRevision, PreviousSnapshot: p.PreviousSnapshot, CandidateSnapshot: p.CandidateSnapshot,
 		AffectedClusters: texts(p.AffectedClusters), MaintenanceRequired: p.MaintenanceRequired, RestartRequired: p.RestartRequired,
-		Imports: texts(preview.Imports), Activates: texts(preview.Activates), Deactivates: texts(preview.Deactivates), Uninstalls: texts(preview.Uninstalls),
+		ArchiveDigests: texts(p.Mutation.ArchiveDigests),
+		Imports:        texts(preview.Imports), Activates: texts(preview.Activates), Deactivates: texts(preview.Deactivates), Uninstalls: texts(preview.Uninstalls),
 		Binds: each(preview.Binds, toBinding), Unbinds: each(preview.Unbinds, toBinding),
 		Definitions: each(preview.Services, toDefinitionChange), Warnings: texts(preview.Warnings),
 		Choices: each(preview.Choices, func(c store.Choice) client.DependencyChoice {

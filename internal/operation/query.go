@@ -16,14 +16,16 @@ const waitReadTimeout = 30 * time.Second
 
 // Get returns an operation with its steps, or db.ErrNotFound.
 func (e *Engine) Get(ctx context.Context, id string) (Operation, error) {
-	op, err := e.snapshot(ctx, id)
-	if err != nil {
-		return Operation{}, fmt.Errorf("cannot read operation %s: %w", id, err)
-	}
-	return op, nil
+	return e.snapshot(ctx, id, func(tx db.Querier) ([]numberedStep, error) { return readSteps(ctx, tx, id) })
 }
 
-func (e *Engine) snapshot(ctx context.Context, id string) (Operation, error) {
+// snapshot reads an operation and some of its steps at one moment.
+func (e *Engine) snapshot(ctx context.Context, id string, read func(db.Querier) ([]numberedStep, error)) (_ Operation, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot read operation %s: %w", id, err)
+		}
+	}()
 	// Memory is read first. A run that is gone by then has stored its last change.
 	progress, reports := e.liveProgress(id)
 	tx, err := e.db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
@@ -35,7 +37,7 @@ func (e *Engine) snapshot(ctx context.Context, id string) (Operation, error) {
 	if err != nil {
 		return Operation{}, err
 	}
-	steps, err := readSteps(ctx, tx, id)
+	steps, err := read(tx)
 	if err != nil {
 		return Operation{}, err
 	}
@@ -72,16 +74,26 @@ func (e *Engine) Find(ctx context.Context, owner, idempotencyKey string) (Operat
 // differs from afterRevision, which may come from before a restart. When the deadline
 // of ctx passes it returns the operation as it is, and no error.
 func (e *Engine) Wait(ctx context.Context, id string, afterRevision int64) (Operation, error) {
+	if err := e.AwaitChange(ctx, id, afterRevision); err != nil {
+		return Operation{}, err
+	}
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), waitReadTimeout)
+	defer stop()
+	return e.Get(ctx, id)
+}
+
+// AwaitChange is Wait without the reading.
+func (e *Engine) AwaitChange(ctx context.Context, id string, afterRevision int64) error {
 	changed, unwatch := e.watchers.watch(id)
 	defer unwatch()
 	recheck := time.NewTicker(e.recheckInterval)
 	defer recheck.Stop()
 	for {
 		if errors.Is(ctx.Err(), context.Canceled) {
-			return Operation{}, fmt.Errorf("cannot wait for operation %s: %w", id, ctx.Err())
+			return fmt.Errorf("cannot wait for operation %s: %w", id, ctx.Err())
 		}
-		if op, over, err := e.poll(ctx, id, afterRevision); over || err != nil {
-			return op, err
+		if over, err := e.poll(ctx, id, afterRevision); over || err != nil {
+			return err
 		}
 		select {
 		case <-changed:
@@ -91,20 +103,17 @@ func (e *Engine) Wait(ctx context.Context, id string, afterRevision int64) (Oper
 	}
 }
 
-// poll reports whether a wait is over, and reads the steps only if so.
-func (e *Engine) poll(ctx context.Context, id string, afterRevision int64) (op Operation, over bool, err error) {
+// poll reports whether a wait is over.
+func (e *Engine) poll(ctx context.Context, id string, afterRevision int64) (over bool, err error) {
 	expired := ctx.Err() != nil
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), waitReadTimeout)
 	defer stop()
 	_, reports := e.liveProgress(id)
-	if op, err = readOperation(ctx, e.db, `id = $1`, id); err != nil {
-		return Operation{}, false, fmt.Errorf("cannot wait for operation %s: %w", id, err)
+	op, err := readOperation(ctx, e.db, `id = $1`, id)
+	if err != nil {
+		return false, fmt.Errorf("cannot wait for operation %s: %w", id, err)
 	}
-	if !expired && !op.Phase.Finished() && op.Revision+reports == afterRevision {
-		return Operation{}, false, nil
-	}
-	op, err = e.Get(ctx, id)
-	return op, true, err
+	return expired || op.Phase.Finished() || op.Revision+reports != afterRevision, nil
 }
 
 // List returns operations without their steps, newest first. A limit below 1 means all.
@@ -124,13 +133,13 @@ func (e *Engine) OfKind(ctx context.Context, kind string) ([]Operation, error) {
 	return e.listKind(ctx, kind, ``)
 }
 
-// Unfinished is OfKind without those that have finished.
+// Unfinished is OfKind without those that have finished. The kind "" stands for all.
 func (e *Engine) Unfinished(ctx context.Context, kind string) ([]Operation, error) {
 	return e.listKind(ctx, kind, `AND ended_at IS NULL`)
 }
 
 func (e *Engine) listKind(ctx context.Context, kind, condition string) ([]Operation, error) {
-	ops, err := db.Collect(ctx, e.db, scanOperation, selectOperations+`WHERE kind = $1 `+condition+` ORDER BY serial DESC, id`, kind)
+	ops, err := db.Collect(ctx, e.db, scanOperation, selectOperations+`WHERE $1 IN (kind, '') `+condition+` ORDER BY serial DESC, id`, kind)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list operations: %w", err)
 	}

@@ -129,12 +129,16 @@ func insertRows(ctx context.Context, tx db.Querier, statement string, rows [][]a
 }
 
 func readSteps(ctx context.Context, q db.Querier, id string) ([]numberedStep, error) {
+	return querySteps(ctx, q, `operation_id = $1 ORDER BY node`, id)
+}
+
+func querySteps(ctx context.Context, q db.Querier, condition string, args ...any) ([]numberedStep, error) {
 	return db.Collect(ctx, q, func(rows *sql.Rows) (s numberedStep, err error) {
 		err = rows.Scan(&s.node, &s.Key, &s.Kind, &s.Title, &s.Host,
 			&s.State, &s.Note, &s.Output, jsonColumn{&s.Failure}, timeColumn{&s.StartedAt}, timeColumn{&s.EndedAt})
 		return s, err
 	}, `SELECT node, step_key, kind, title, host, state, note, output, failure, started_at, ended_at
-		FROM operation_steps WHERE operation_id = $1 ORDER BY node`, id)
+		FROM operation_steps WHERE `+condition, args...)
 }
 
 func readGraph(ctx context.Context, q db.Querier, id string) ([]node, error) {

@@ -55,6 +55,8 @@ type Property struct {
 	Default string `yaml:"default,omitempty"`
 	// DefaultFile is the path in the pack of a content property's default, which is not a template.
 	DefaultFile string `yaml:"default_file,omitempty"`
+	// Required means that the cluster file must give it a value.
+	Required bool `yaml:"required,omitempty"`
 	// Choices lists the only values that are allowed.
 	Choices []string `yaml:"choices,omitempty"`
 	// Min is the least value of an int.

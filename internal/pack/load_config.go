@@ -15,6 +15,9 @@ func (v validator) configType(at yamlfile.Place, configType ConfigType) {
 func (v validator) property(at yamlfile.Place, property Property) {
 	oneOf(at.At("type"), "type", property.Type, TypeString, TypeInt, TypeBool, TypePort, TypeSize, TypeWords, TypeContent, TypeSecret)
 	v.propertyDefault(at, property)
+	if property.Required && (property.HasDefault() || property.Type == TypeSecret) {
+		at.At("required").Errorf("a property that has a default, or is generated, cannot be required")
+	}
 	if len(property.Choices) > 0 && (property.Type == TypeContent || property.Type == TypeSecret) {
 		at.At("choices").Errorf("a property of type %s cannot have choices", property.Type)
 	}

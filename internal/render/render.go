@@ -187,6 +187,12 @@ func Dot(input Input, component string, member *Member) *Context {
 	return newRenderer(input, Front{}).newContext(component, member)
 }
 
+// OnlyRecord renders none of a service's instances.
+func OnlyRecord(input Input) (*Output, error) {
+	r := newRenderer(input, Front{})
+	return r.output, r.record()
+}
+
 // Service renders every instance of a service, and its record.
 func Service(input Input) (*Output, error) {
 	r := newRenderer(input, Front{})

@@ -21,6 +21,7 @@ import (
 	"howdah.dev/howdah/internal/ambari"
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/cluster"
+	"howdah.dev/howdah/internal/console"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/discovery"
 	"howdah.dev/howdah/internal/fleet"
@@ -135,7 +136,8 @@ func assemble(ctx context.Context, database *db.DB, config Config) (d httpapi.Do
 	if d.Auth, err = auth.New(ctx, database); err != nil {
 		return d, err
 	}
-	if d.Store, err = openStore(ctx, database, d.Operations, config); err != nil {
+	glances := &cluster.Glances{}
+	if d.Store, err = openStore(ctx, database, d.Operations, glances, config); err != nil {
 		return d, err
 	}
 	cache, err := software.NewCache(filepath.Join(config.DataDir, "software"))
@@ -151,7 +153,7 @@ func assemble(ctx context.Context, database *db.DB, config Config) (d httpapi.Do
 	}
 	d.Clusters = cluster.New(cluster.Config{
 		DB: database, Store: d.Store, Fleet: d.Fleet, Software: cache, Operations: d.Operations,
-		Vault: secrets, Claimers: discovery.Claimers{"znode": zookeeper.Znodes},
+		Vault: secrets, Glances: glances, Claimers: discovery.Claimers{"znode": zookeeper.Znodes},
 	})
 	return d, nil
 }
@@ -183,7 +185,7 @@ func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	web := &http.Server{
-		Handler:           routes(domains),
+		Handler:           routes(domains, info),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -210,11 +212,15 @@ func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
 	return group.Wait()
 }
 
-// routes joins Howdah's own API and Ambari's.
-func routes(domains httpapi.Domains) http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("/", httpapi.New(domains))
-	mux.Handle("/api/v1/", ambari.New(ambari.Domains{Store: domains.Store, Auth: domains.Auth, Log: domains.Log}))
+// routes joins Howdah's own API, Ambari's, and the console, which is a client of both.
+func routes(domains httpapi.Domains, info Info) http.Handler {
+	api, mux := http.NewServeMux(), http.NewServeMux()
+	api.Handle("/", httpapi.New(domains))
+	api.Handle("/api/v1/", ambari.New(ambari.Domains{Store: domains.Store, Auth: domains.Auth, Log: domains.Log}))
+	for _, path := range []string{"/api/", "/healthz", "/metrics"} {
+		mux.Handle(path, api)
+	}
+	mux.Handle("/", console.New(console.Config{API: api, AgentAddress: info.AgentAddress, Log: domains.Log}))
 	return mux
 }
 

@@ -13,7 +13,7 @@ import (
 	"howdah.dev/howdah/internal/store"
 )
 
-func openStore(ctx context.Context, database *db.DB, engine *operation.Engine, config Config) (*store.Store, error) {
+func openStore(ctx context.Context, database *db.DB, engine *operation.Engine, glances *cluster.Glances, config Config) (*store.Store, error) {
 	keys := make([]signature.Key, len(config.TrustedKeyFiles))
 	for i, file := range config.TrustedKeyFiles {
 		content, err := os.ReadFile(file)
@@ -30,7 +30,7 @@ func openStore(ctx context.Context, database *db.DB, engine *operation.Engine, c
 		return nil, err
 	}
 	return store.Open(ctx, store.Config{
-		DB: database, Dir: dir, Operations: engine, Clusters: cluster.Usages, Limits: config.PackLimits, TrustedKeys: keys,
+		DB: database, Dir: dir, Operations: engine, Clusters: glances.Usages, Limits: config.PackLimits, TrustedKeys: keys,
 		DeferHooks: config.DeferHooks, Log: config.Log,
 	})
 }

@@ -47,28 +47,34 @@ func (s *Store) repair(ctx context.Context, id, verb string, work func(tx db.Que
 			}
 			return false, mpack.Errorf(code, "cannot %s the operation: it is %s, not %s", verb, op.Phase, operation.RecoveryRequired).With("phase", op.Phase)
 		}
-		key, err := operation.PausedStep(ctx, tx, id)
+		open, err := stored.openHook(ctx, tx, id)
 		if err != nil {
 			return false, err
 		}
-		position, isHook := stored.hookOf(key)
-		if !isHook {
-			return work(tx, nil)
-		}
-		runs, err := readRuns(ctx, tx, id)
-		if err != nil {
-			return false, err
-		}
-		run, fresh := stored.attempt(id, position, runs)
-		if run.Receipt.State == hook.Applied {
-			return work(tx, nil)
-		}
-		return work(tx, &openHook{run, stored.Plan.Preview.Hooks[position], fresh})
+		return work(tx, open)
 	})
 	if err != nil {
 		return Operation{}, err
 	}
 	return s.Operation(ctx, id)
+}
+
+// openHook returns nil if the operation is not stuck on a hook.
+func (p *storedPlan) openHook(ctx context.Context, q db.Querier, id string) (*openHook, error) {
+	key, err := operation.PausedStep(ctx, q, id)
+	position, isHook := p.hookOf(key)
+	if err != nil || !isHook {
+		return nil, err
+	}
+	runs, err := readRuns(ctx, q, id)
+	if err != nil {
+		return nil, err
+	}
+	run, fresh := p.attempt(id, position, runs)
+	if run.Receipt.State == hook.Applied {
+		return nil, nil
+	}
+	return &openHook{run, p.Plan.Preview.Hooks[position], fresh}, nil
 }
 
 // Recover reads the receipt file of an open hook again, and goes on if nothing is left open. It runs no hook a second time.
@@ -102,18 +108,37 @@ func (s *Store) settle(ctx context.Context, tx db.Querier, open *openHook) (resu
 // Retry runs the open hook again, if it is idempotent and is known to have had no effect.
 func (s *Store) Retry(ctx context.Context, caller Caller, id string) (Operation, error) {
 	return s.repair(ctx, id, "retry", func(tx db.Querier, open *openHook) (bool, error) {
-		switch {
-		case open == nil || open.unstarted:
-			return false, mpack.Errorf(mpack.UnsupportedOperation, "no hook has failed, so there is none to retry; recover the operation instead")
-		case open.Receipt.State != hook.Failed || open.hasEffect():
-			return false, open.refusal("is not known to have failed without effect, so running it again could double one; resolve it first")
-		case !open.planned.Hook.Idempotent:
-			return false, open.refusal("is not idempotent, so it never runs twice in one operation; `howdah operations show` names the ways on")
+		if err := open.checkRetry(); err != nil {
+			return false, err
 		}
 		s.config.Log.Info("retrying a hook", "operation", id, "hook", open.key(), "by", caller.Name)
 		open.superseded = true
 		return true, open.save(ctx, tx)
 	})
+}
+
+// checkRetry and checkVerdict can be asked of nil.
+func (o *openHook) checkRetry() error {
+	switch {
+	case o == nil || o.unstarted:
+		return mpack.Errorf(mpack.UnsupportedOperation, "no hook has failed, so there is none to retry; recover the operation instead")
+	case o.Receipt.State != hook.Failed || o.hasEffect():
+		return o.refusal("is not known to have failed without effect, so running it again could double one; resolve it first")
+	case !o.planned.Hook.Idempotent:
+		return o.refusal("is not idempotent, so it never runs twice in one operation; `howdah operations show` names the ways on")
+	}
+	return nil
+}
+
+func (o *openHook) checkVerdict(outcome string) error {
+	switch {
+	case outcome == ResolvedAbandoned:
+	case o != nil && o.running():
+		return o.refusal("may still be running; recover the operation to find out")
+	case o == nil || o.unstarted && outcome == ResolvedNotApplied:
+		return mpack.Errorf(mpack.UnsupportedOperation, "no hook is in doubt; recover the operation, or abandon it")
+	}
+	return nil
 }
 
 func (o *openHook) refusal(complaint string) error {
@@ -136,11 +161,8 @@ func (s *Store) Resolve(ctx context.Context, caller Caller, id string, resolutio
 		verb = "abandon"
 	}
 	return s.repair(ctx, id, verb, func(tx db.Querier, open *openHook) (bool, error) {
-		if open != nil && open.running() && verb != "abandon" {
-			return false, open.refusal("may still be running; recover the operation to find out")
-		}
-		if open == nil && verb != "abandon" || open != nil && open.unstarted && resolution.Outcome == ResolvedNotApplied {
-			return false, mpack.Errorf(mpack.UnsupportedOperation, "no hook is in doubt; recover the operation, or abandon it")
+		if err := open.checkVerdict(resolution.Outcome); err != nil {
+			return false, err
 		}
 		s.config.Log.Warn("resolving by hand", "operation", id, "outcome", resolution.Outcome, "by", caller.Name, "reason", reason)
 		if verb == "abandon" {

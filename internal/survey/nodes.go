@@ -18,10 +18,13 @@ type Node struct {
 }
 
 // NodeWorker is what a service's active master says of a host.
-type NodeWorker struct{ Service, State, Rack, Health string }
+type NodeWorker struct {
+	Service, State, Rack, Health string
+	Usage                        []Usage
+}
 
-// nodes orders hosts by rack. It leaves out those that a master only remembers.
-func (s Site) nodes(reports []Report) (nodes []Node) {
+// Nodes orders hosts by rack. It leaves out those that a master only remembers.
+func (s Site) Nodes(reports []Report) (nodes []Node) {
 	byHost := map[string][]NodeWorker{}
 	for _, report := range reports {
 		workers, otherwise := map[string]NodeWorker{}, NodeWorker{Service: report.Service, State: StateUnknown}
@@ -30,8 +33,8 @@ func (s Site) nodes(reports []Report) (nodes []Node) {
 			otherwise.State = StateUnregistered
 		}
 		for _, group := range s.Groups {
-			for _, host := range group.Hosts {
-				if group.key() == report.key() {
+			if group.key() == report.key() {
+				for _, host := range group.Hosts {
 					workers[host] = otherwise
 				}
 			}
@@ -39,7 +42,10 @@ func (s Site) nodes(reports []Report) (nodes []Node) {
 		if active >= 0 {
 			for _, w := range report.Views[active].Workers {
 				if _, declared := workers[w.Host]; declared || w.Rack != "" {
-					workers[w.Host] = NodeWorker{Service: report.Service, State: w.State, Rack: w.Rack, Health: w.Health}
+					for i := range w.Usage {
+						w.Usage[i].Service = report.Service
+					}
+					workers[w.Host] = NodeWorker{Service: report.Service, State: w.State, Rack: w.Rack, Health: w.Health, Usage: w.Usage}
 				}
 			}
 		}
@@ -52,6 +58,25 @@ func (s Site) nodes(reports []Report) (nodes []Node) {
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return inOrder(a.Rack, a.Host, b.Rack, b.Host) })
 	return nodes
+}
+
+// TotalUsage adds up each service's resources.
+func TotalUsage(nodes []Node) (totals []Usage) {
+	for _, node := range nodes {
+		for _, worker := range node.Workers {
+			for _, own := range worker.Usage {
+				at := slices.IndexFunc(totals, func(total Usage) bool { return total.Service == own.Service && total.Resource == own.Resource })
+				if at < 0 {
+					totals = append(totals, own)
+					continue
+				}
+				totals[at].Used += own.Used
+				totals[at].Total += own.Total
+			}
+		}
+	}
+	slices.SortStableFunc(totals, func(a, b Usage) int { return cmp.Compare(a.Service, b.Service) })
+	return totals
 }
 
 // Gaps says which masters have not answered.

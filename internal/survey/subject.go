@@ -64,7 +64,7 @@ func byOwnNames(ctx context.Context, subject Subject, patterns []string) (rename
 // NodesOf also says which masters have not answered.
 func NodesOf(ctx context.Context, subject Subject) (nodes []Node, gaps []string) {
 	reports := subject.Ask(ctx, Question{})
-	return subject.Site().nodes(reports), Gaps(reports)
+	return subject.Site().Nodes(reports), Gaps(reports)
 }
 
 // LocalityOf returns the counts of each of the scheduler's queues.

@@ -64,7 +64,17 @@ type Worker struct {
 	State  string `json:"state"`
 	Health string `json:"health,omitempty"`
 	// Idle means that its master gives it no work.
-	Idle bool `json:"idle,omitempty"`
+	Idle  bool    `json:"idle,omitempty"`
+	Usage []Usage `json:"usage,omitempty"`
+}
+
+// Usage is how much of something there is, and how much is taken.
+type Usage struct {
+	// Service is filled in by Nodes.
+	Service  string `json:"-"`
+	Resource string `json:"resource"`
+	Used     int64  `json:"used"`
+	Total    int64  `json:"total"`
 }
 
 // Placement counts blocks by the racks in which their hosts really are.

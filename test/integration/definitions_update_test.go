@@ -90,7 +90,7 @@ func TestAClusterSavedWithoutAStackMovesWithNoRestart(t *testing.T) {
 	var state []byte
 	check(t, database.QueryRowContext(s.ctx, `SELECT state FROM clusters`).Scan(&state))
 	state = regexp.MustCompile(`"(stack|snapshot|label)":"[^"]*",`).ReplaceAll(state, nil)
-	check(t, errorOf(database.ExecContext(s.ctx, `UPDATE clusters SET state = $1`, state)))
+	check(t, errorOf(database.ExecContext(s.ctx, `UPDATE clusters SET state = $1, stamp = ''`, state)))
 
 	wantEqual(t, "the stack", s.status().Stack.String(), "HOWDAH/1.0")
 	s.succeed(s.api.Check(s.ctx, wholeShop))

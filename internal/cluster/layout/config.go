@@ -41,6 +41,23 @@ func (b *builder) validConfig(service *Service, config render.Config, at yamlfil
 	return valid
 }
 
+// hasRequired reports the values that the file must give and does not, unless it is still being written.
+func (b *builder) hasRequired(service *Service) bool {
+	complete := true
+	for _, name := range sortedKeys(service.Definition.Config) {
+		properties := service.Definition.Config[name].Properties
+		for _, key := range sortedKeys(properties) {
+			if !properties[key].Required || service.spec.Config[name][key] != "" {
+				continue
+			}
+			if complete = false; !b.sketch {
+				service.at.Errorf("%s needs a value for %s/%s under config", service.Name, name, key)
+			}
+		}
+	}
+	return complete
+}
+
 func (b *builder) warnOfPlaceholders(service *Service, property, content string) {
 	misspelt := pack.MisspeltPlaceholders(content, service.Definition.Placeholders(property))
 	for _, written := range sortedKeys(misspelt) {

@@ -121,6 +121,7 @@ type builder struct {
 	World
 	Layout
 	file     *spec.File
+	sketch   bool
 	services map[string]*Service
 	// guessed holds, by Key, the components that were placed in spite of a mistake.
 	guessed map[string]bool
@@ -133,10 +134,24 @@ type builder struct {
 // Build lays out a cluster. It goes on past mistakes in the file as far as it can,
 // and returns them all, as yamlfile.Problems.
 func Build(ctx context.Context, file *spec.File, world World) (*Layout, error) {
+	built, err := build(ctx, file, world, false)
+	if err != nil {
+		return nil, err
+	}
+	return built, nil
+}
+
+// Sketch is Build without the instances, whose rendering is most of its work. It returns what it has
+// along with the mistakes, and misses those that only rendering finds.
+func Sketch(ctx context.Context, file *spec.File, world World) (*Layout, error) {
+	return build(ctx, file, world, true)
+}
+
+func build(ctx context.Context, file *spec.File, world World, sketch bool) (*Layout, error) {
 	if !file.Parsed() {
 		return nil, file.Err()
 	}
-	b := &builder{World: world, file: file, services: map[string]*Service{}, guessed: map[string]bool{}, unusable: map[string]bool{}}
+	b := &builder{World: world, file: file, sketch: sketch, services: map[string]*Service{}, guessed: map[string]bool{}, unusable: map[string]bool{}}
 	b.Origins, b.Records, b.Imports, b.sources = map[string]software.Origin{}, map[string]Published{}, map[string]string{}, map[string]*source{}
 	b.Choices = Choices{
 		Stack: b.chooseStack(), Definitions: map[string]store.Entry{},
@@ -167,10 +182,7 @@ func Build(ctx context.Context, file *spec.File, world World) (*Layout, error) {
 	}
 	b.checkPorts()
 	// A template that fails is most likely the echo of a mistake in the file.
-	if err := cmp.Or(file.Err(), errors.Join(failures...)); err != nil {
-		return nil, err
-	}
-	return &b.Layout, nil
+	return &b.Layout, cmp.Or(file.Err(), errors.Join(failures...))
 }
 
 func (b *builder) warn(format string, args ...any) {

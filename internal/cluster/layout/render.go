@@ -24,6 +24,7 @@ func (b *builder) render(service *Service, racks topology.Table) error {
 	input.Front = b.expose(service, input.Members)
 	input.Former = b.former(service, input.Members)
 	input.Upgrading = b.Upgrading != nil && b.Upgrading(service.Name, software)
+	service.Input = input
 	byHand := ""
 	for use, used := range service.sources {
 		if used.Record == nil {
@@ -33,18 +34,22 @@ func (b *builder) render(service *Service, racks topology.Table) error {
 			byHand = use
 		}
 	}
-	if service.broken {
+	if !b.hasRequired(service) || service.broken {
 		return nil
 	}
+	draw := render.Service
+	if b.sketch {
+		draw = render.OnlyRecord
+	}
 	var err error
-	if service.Output, err = render.Service(input); err != nil {
+	if service.Output, err = draw(input); err != nil {
 		// Only a record that is written by hand can lack what its kind should have.
 		if byHand != "" {
 			service.at.At("uses", byHand).Errorf("%v", err)
 		}
 		return err
 	}
-	service.Input, b.sources[service.Name].Record = input, service.Record
+	b.sources[service.Name].Record = service.Record
 	for _, conflict := range service.Conflicts {
 		for _, setting := range service.settings(conflict.ConfigType, conflict.Key) {
 			setting.at.Errorf("%s is set by Howdah: %s", conflict.Key, cmp.Or(conflict.Hint, "it follows from the cluster's shape"))

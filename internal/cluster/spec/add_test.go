@@ -80,7 +80,7 @@ func TestAddServicesRefusesABrokenFile(t *testing.T) {
 }
 
 func TestWriteGivesAFileThatReadsBack(t *testing.T) {
-	content, err := spec.Write("null", "BIGTOP/3.3.0", []string{"null", "10.0.0.1", "w[1-2]"}, []string{"hdfs", "no"})
+	content, err := spec.Write("null", "BIGTOP/3.3.0", []spec.HostEntry{{Name: "null"}, {Name: "10.0.0.1"}, {Name: "w[1-2]"}}, []string{"hdfs", "no"})
 	want := spec.Cluster{
 		Name: "null", Stack: "BIGTOP/3.3.0",
 		Hosts:    []spec.HostEntry{{Name: "null"}, {Name: "10.0.0.1"}, {Name: "w[1-2]"}},
@@ -94,7 +94,7 @@ func TestWriteGivesAFileThatReadsBack(t *testing.T) {
 		{"c\nstack: x", "m1", "cannot name a cluster"},
 		{"c", "m1, m2", "is not a host's name"},
 	} {
-		if _, err := spec.Write(c.name, "HOWDAH/1.0", []string{c.host}, []string{"hdfs"}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := spec.Write(c.name, "HOWDAH/1.0", []spec.HostEntry{{Name: c.host}}, []string{"hdfs"}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v gives %v", c, err)
 		}
 	}

@@ -48,8 +48,18 @@ func WhatIf(ctx context.Context, subject survey.Subject, wanted client.WhatIfReq
 func Nodes(ctx context.Context, subject survey.Subject) (client.Nodes, error) {
 	nodes, gaps := survey.NodesOf(ctx, subject)
 	return client.Nodes{Gaps: texts(gaps), Items: each(nodes, func(n survey.Node) client.Node {
-		return client.Node{Host: n.Host, Rack: n.Rack, Workers: each(n.Workers, func(w survey.NodeWorker) client.NodeWorker { return client.NodeWorker(w) })}
+		return client.Node{Host: n.Host, Rack: n.Rack, Workers: each(n.Workers, Worker)}
 	})}, ctx.Err()
+}
+
+// Worker gives a master's word on a host.
+func Worker(w survey.NodeWorker) client.NodeWorker {
+	return client.NodeWorker{Service: w.Service, State: w.State, Rack: w.Rack, Health: w.Health, Usage: Usages(w.Usage)}
+}
+
+// Usages gives what workers have and use.
+func Usages(all []survey.Usage) []client.Usage {
+	return each(all, func(u survey.Usage) client.Usage { return client.Usage(u) })
 }
 
 // Locality is client.Locality.

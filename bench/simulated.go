@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/agent/link"
+	"howdah.dev/howdah/internal/capability"
+	"howdah.dev/howdah/internal/pack"
+	"howdah.dev/howdah/internal/render"
+	"howdah.dev/howdah/internal/survey"
+	"howdah.dev/howdah/internal/wire"
+)
+
+const joinsAtOnce = 32
+
+// simulatedHost joins and talks as an agent does, with the agent's own link. It runs nothing, and says that every task went well.
+type simulatedHost struct {
+	facts      wire.Facts
+	configured map[render.Ref]*render.Instance
+	statuses   map[render.Ref]wire.InstanceStatus
+}
+
+// simulate returns once all the hosts are connected. They stay so until stop.
+func (s *server) simulate(ctx context.Context, api *client.Client, names []string) (stop func(), err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var hosts sync.WaitGroup
+	stop = func() { cancel(nil); hosts.Wait() }
+	token, err := api.CreateToken(ctx, client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: int64(time.Hour.Seconds())})
+	if err != nil {
+		return stop, err
+	}
+	address, turns := s.logged(agentsLine), make(chan struct{}, joinsAtOnce)
+	take := func() bool {
+		select {
+		case turns <- struct{}{}:
+		case <-ctx.Done():
+		}
+		return ctx.Err() == nil
+	}
+	for i := 0; i < len(names) && take(); i++ {
+		dir, ip := filepath.Join(s.dir, "simulated", names[i]), fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255)
+		host := &simulatedHost{configured: map[render.Ref]*render.Instance{}, statuses: map[render.Ref]wire.InstanceStatus{}, facts: wire.Facts{
+			Address: ip, IP: ip, CanonicalName: ip, OS: "linux", Arch: "amd64", CPUs: 32, MemoryMB: 128 << 10, DataDir: "/var/lib/howdah", Root: true,
+			Java: []wire.Java{{Home: "/usr/lib/jvm/17", Major: 17}},
+		}}
+		connected := sync.OnceFunc(func() { <-turns })
+		hosts.Go(func() {
+			err := os.MkdirAll(dir, 0o700)
+			var own *link.Link
+			if err == nil {
+				own, err = link.New(link.Config{Servers: []string{address}, Token: token.Secret, Name: names[i], StateDir: dir, Log: slog.New(slog.DiscardHandler)})
+			}
+			if err == nil {
+				err = own.Keep(ctx, func(stream *link.Stream) error { host.serve(stream, connected); return nil })
+			}
+			cancel(err)
+		})
+	}
+	for range joinsAtOnce {
+		take()
+	}
+	return stop, context.Cause(ctx)
+}
+
+func (h *simulatedHost) report() *wire.Report {
+	return &wire.Report{Instances: slices.Collect(maps.Values(h.statuses))}
+}
+
+func (h *simulatedHost) serve(stream *link.Stream, connected func()) {
+	stream.Send(wire.FromAgent{Hello: &wire.Hello{Protocol: wire.Protocol, Version: "simulated", Facts: h.facts, Report: *h.report()}})
+	connected()
+	for message, open := stream.Receive(); open; message, open = stream.Receive() {
+		if task := message.Task; task != nil {
+			result := h.pretend(task)
+			if task.Configure != nil || task.Start != nil {
+				stream.Send(wire.FromAgent{Report: h.report()})
+			}
+			stream.Send(wire.FromAgent{Result: &result})
+		}
+	}
+}
+
+func (h *simulatedHost) pretend(task *wire.Task) wire.Result {
+	result := wire.Result{Task: task.ID}
+	switch {
+	case task.Inspect != nil:
+		for _, candidate := range task.Inspect.Instances {
+			finding := wire.Finding{Ref: candidate.Instance.Ref}
+			if candidate.Instance.Init != nil {
+				finding.Data = wire.DataReady
+			}
+			result.Findings = append(result.Findings, finding)
+		}
+	case task.Configure != nil:
+		ref := task.Configure.Ref
+		h.configured[ref], h.statuses[ref] = task.Configure, wire.InstanceStatus{Ref: ref, State: wire.Stopped, Configured: task.Configure.Digest()}
+	case task.Start != nil:
+		instance := h.configured[*task.Start]
+		h.statuses[instance.Ref] = wire.InstanceStatus{
+			Ref: instance.Ref, State: wire.Healthy, PID: 4711, StartedAt: time.Now(), Leader: instance.Role != nil, InstalledVersion: instance.Software.Version,
+			Configured: instance.Digest(), Started: instance.RestartDigest(), Reloaded: instance.ReloadDigest(),
+		}
+	case task.Hook != nil:
+		result.Answer = &capability.Answer{}
+		if scene := task.Hook.Scene; task.Hook.Key == render.HookKey(scene.Component, pack.HookSurvey) {
+			result.Answer.Survey = &survey.Report{Views: []survey.View{pretendView(task.Hook)}}
+		}
+	case task.Logs != nil:
+		result.Output = "a line of a log\n"
+	}
+	return result
+}
+
+func pretendView(hook *wire.Hook) survey.View {
+	view := survey.View{Component: hook.Component, Host: hook.Host, Active: true}
+	for _, member := range hook.Scene.Of(hook.Scene.Component) {
+		worker := survey.Worker{Host: member.Host, Name: member.Address, Rack: member.Rack, State: "LIVE"}
+		used := int64(member.ID * 37 % 100)
+		worker.Usage = []survey.Usage{{Resource: client.ResourceStorage, Used: used << 40, Total: 100 << 40}}
+		if hook.Service == "yarn" {
+			worker.State = "RUNNING"
+			worker.Usage = []survey.Usage{{Resource: client.ResourceMemory, Used: used << 10, Total: 100 << 10}, {Resource: client.ResourceCores, Used: used / 4, Total: 32}}
+		}
+		view.Workers = append(view.Workers, worker)
+	}
+	return view
+}

@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"context"
+
+	"howdah.dev/howdah/internal/digest"
+)
+
+// memo is an answer that took a sketch of a whole cluster, with the digest of all that went into it.
+type memo struct {
+	basis  string
+	answer any
+}
+
+// remembered returns the last answer about a subject while neither its own inputs, the store, any cluster nor
+// any host's facts have changed. Work says whether its answer may be kept. Callers must not edit one.
+func remembered[T any](ctx context.Context, m *Manager, subject, inputs any, work func() (answer T, lasts bool, err error)) (answer T, err error) {
+	view, err := m.store.Effective(ctx, m.db)
+	if err != nil {
+		return answer, err
+	}
+	stamps, err := readStamps(ctx, m.db)
+	if err != nil {
+		return answer, err
+	}
+	basis := digest.OfJSON([]any{inputs, view.Snapshot(), stamps, m.fleet.FactsRevision()})
+	if last, found := m.memos.Load(subject); found && last.(memo).basis == basis {
+		return last.(memo).answer.(T), nil
+	}
+	answer, lasts, err := work()
+	if err == nil && lasts {
+		m.memos.Store(subject, memo{basis, answer})
+	}
+	return answer, err
+}
