@@ -127,11 +127,11 @@ func (m *Manager) requireBasis(ctx context.Context, tx db.Querier, b basis) erro
 		return err
 	}
 	if !slices.Contains(view.Stacks(), b.Stack) || b.Joins && !view.Active(b.Stack) {
-		return refuse(ErrStale, "the stack %s has been withdrawn in the meantime; run the command again", b.Stack)
+		return refuse(ErrStale, "the stack %s has been withdrawn in the meantime; try again", b.Stack)
 	}
 	for _, name := range sortedKeys(b.Definitions) {
 		if entry, _ := view.Entry(b.Stack, name); entry != b.Definitions[name] {
-			return refuse(ErrStale, "the definition of %s has changed in the meantime; run the command again", name)
+			return refuse(ErrStale, "the definition of %s has changed in the meantime; try again", name)
 		}
 	}
 	return nil

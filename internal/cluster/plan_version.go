@@ -101,7 +101,7 @@ func losesLines(before, changed, proposed string) bool {
 // acceptVersion refuses a plan that would pass over a version saved since, and saves the plan's own.
 func (m *Manager) acceptVersion(ctx context.Context, tx db.Querier, stored storedPlan) error {
 	cluster := stored.Plan.Cluster
-	overtaken := refuse(ErrStale, "someone has saved a new version of %s in the meantime; run the command again", cluster)
+	overtaken := refuse(ErrStale, "someone has saved a new version of %s in the meantime; try again", cluster)
 	if newest, err := history.NewestNumber(ctx, tx, cluster); err != nil {
 		return err
 	} else if newest != stored.Plan.Version {

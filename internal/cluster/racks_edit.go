@@ -143,7 +143,7 @@ func (m *Manager) planRacks(ctx context.Context, user string, edit RackEdit, tit
 		return Plan{}, refuse(ErrInvalid, "the cluster file would have a mistake: %v", mistakes)
 	}
 	if err == nil && plan.Version != saved.Number {
-		return Plan{}, refuse(ErrStale, "someone has saved a new version of %s in the meantime; run the command again", edit.Cluster)
+		return Plan{}, refuse(ErrStale, "someone has saved a new version of %s in the meantime; try again", edit.Cluster)
 	}
 	return plan, err
 }

@@ -218,7 +218,7 @@ func requireRevision(ctx context.Context, q db.Querier, name string, revision in
 		return err
 	}
 	if current != revision {
-		return refuse(ErrStale, "the cluster %s has changed in the meantime; run the command again", name)
+		return refuse(ErrStale, "the cluster %s has changed in the meantime; try again", name)
 	}
 	return nil
 }

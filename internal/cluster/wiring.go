@@ -81,7 +81,7 @@ func (m *Manager) requireWiring(ctx context.Context, tx db.Querier, w wiring) er
 		return err
 	}
 	if name := all.changedImport(w.Imports, m.claimers); name != "" {
-		return refuse(ErrStale, "the record %s has changed in the meantime; run the command again", name)
+		return refuse(ErrStale, "the record %s has changed in the meantime; try again", name)
 	}
 	// An apply that has not yet recorded its cluster is a consumer too.
 	underWay, err := operation.Claims(ctx, tx)
@@ -96,7 +96,7 @@ func (m *Manager) requireWiring(ctx context.Context, tx db.Querier, w wiring) er
 		}
 		for _, consumer := range all.foreignConsumers(discovery.ParseName(name, "")) {
 			if !slices.Contains(known, consumer) {
-				return refuse(ErrStale, "%s has begun to use %s in the meantime; run the command again", consumer, name)
+				return refuse(ErrStale, "%s has begun to use %s in the meantime; try again", consumer, name)
 			}
 		}
 	}
