@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"time"
 
 	"howdah.dev/howdah/internal/digest"
 )
@@ -10,7 +11,11 @@ import (
 type memo struct {
 	basis  string
 	answer any
+	made   time.Time
 }
+
+// memoLife keeps the answers about finished setups and deleted clusters from piling up.
+const memoLife = time.Hour
 
 // remembered returns the last answer about a subject while neither its own inputs, the store, any cluster nor
 // any host's facts have changed. Work says whether its answer may be kept. Callers must not edit one.
@@ -29,7 +34,12 @@ func remembered[T any](ctx context.Context, m *Manager, subject, inputs any, wor
 	}
 	answer, lasts, err := work()
 	if err == nil && lasts {
-		m.memos.Store(subject, memo{basis, answer})
+		for other, kept := range m.memos.Range {
+			if time.Since(kept.(memo).made) > memoLife {
+				m.memos.Delete(other)
+			}
+		}
+		m.memos.Store(subject, memo{basis, answer, time.Now()})
 	}
 	return answer, err
 }
