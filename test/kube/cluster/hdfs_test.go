@@ -69,8 +69,7 @@ func TestHDFSAfterLostVolumes(t *testing.T) {
 	s.Step("of two groups that start together, one formats", func(*testing.T) {
 		s.fileSystemIs("Settled")
 		s.Equal("the formats", formats(), 1)
-		admin("dfs", "-put", "/etc/passwd", "/etc/group", "/etc/hosts", "/tmp") // safe mode rounds down, and would not miss a single block
-		admin("dfsadmin", "-rollEdits")                                         // a NameNode that starts reads only the segments that are finished
+		admin("dfs", "-put", "/etc/passwd", "/etc/group", "/etc/hosts", "/tmp")
 		s.Contains(space.Get[corev1.PersistentVolumeClaim](s.Space, "data-"+first).Annotations["howdah.dev/fixedMembers"], first, second, journalNodes+"2")
 	})
 	s.Step("a JournalNode that comes up empty while no NameNode is active is filled later", func(*testing.T) {
@@ -84,6 +83,8 @@ func TestHDFSAfterLostVolumes(t *testing.T) {
 		space.Get[corev1.Pod](s.Space, journalNodes+"2")
 		s.kubectl("wait", "--for=condition=Ready", "pod/"+journalNodes+"2", "--timeout=5m")
 		space.Patch[Ensemble](s.Space, "simple-zk", stop(false))
+		s.kubectl("wait", "--for=condition=Ready", "pod/"+first, "pod/"+second, "--timeout=5m")
+		admin("dfsadmin", "-safemode", "enter") // one that started before the JournalNodes knew of no block to wait for
 		says("HDFS is in safe mode")
 		s.kubectl("wait", "--for=condition=Available=false", "hdfs/"+fileSystem)
 		admin("dfsadmin", "-safemode", "leave")
