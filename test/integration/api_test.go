@@ -51,6 +51,9 @@ func (s *site) send(r request) error {
 // bodyFor returns the least that a route takes.
 func bodyFor(path string) string {
 	const publicKey = `"public_key": "CQAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA="`
+	if strings.HasPrefix(path, "/operations/") && strings.HasSuffix(path, "/setup") {
+		return "{}"
+	}
 	for end, fields := range map[string]string{
 		"/resolve":     `"outcome": "applied", "reason": "I looked"`,
 		"/config":      `"base": 1`,
@@ -102,7 +105,7 @@ func TestEveryRouteButLoginNeedsAToken(t *testing.T) {
 		refusals := map[string]string{"": "needs a token", "made-up": "unknown", revoked.Secret: "revoked", join: "this is a join token"}
 		for _, route := range s.routes("x") {
 			for token, reason := range refusals {
-				if route.token = token; route.path != "/login" {
+				if route.token = token; route.path != "/login" && route.path != "/login/link" {
 					wantRefusal(t, s.send(route), http.StatusUnauthorized, reason)
 				}
 			}

@@ -147,7 +147,8 @@ func TestSecretsReachHostsAndAreNowhereElse(t *testing.T) {
 		refused := s.planSaved()
 		wantText(t, printed(refused), "1:nonsense <secret>", "password <secret password>")
 
-		seen := append(s.answers(append(ids, dump.ID, refused.ID)...), s.export(1), s.export(0), "log: "+readFile(t, logFile.Name()))
+		s.importCache()
+		seen := append(s.answers(append(ids, dump.ID, refused.ID, s.selectCache(s.status().ID))...), s.export(1), s.export(0), "log: "+readFile(t, logFile.Name()))
 		seen = append(seen, s.stored()...)
 		wantText(t, strings.Join(seen, "\n"), "api.token=", "serving as door@w1", "secret_values: ")
 		for _, secret := range []string{firstMark, secondMark, token} {
