@@ -1,8 +1,12 @@
 package control
 
 import (
+	"strings"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	listeners "howdah.dev/howdah/api/listeners/v1alpha1"
 	"howdah.dev/howdah/test/kube/apiserver"
@@ -29,10 +33,24 @@ func TestARestartedControllerWritesNothing(t *testing.T) {
 		return count
 	}
 
+	// The next controller would rightly finish what this one had left to do.
+	for last, now := 0, writes(); now != last; {
+		last, now = now, writes()
+	}
 	stopController()
-	before := writes()
+	before, stopped := writes(), time.Now()
 	startController()
 	s.Listener("last", "className: cluster-internal, "+web)
 	s.Reaches("last", listeners.ReasonAddressed)
-	s.Equal("the writes, which are of one Listener, its Service and its status", writes()-before, 3)
+	made := writes() - before
+
+	// A busy API server "repairs" a new Service's address, and writes an event about it.
+	var events corev1.EventList
+	s.Must(cluster.List(t.Context(), &events, client.MatchingFields{"involvedObject.kind": "Service"}))
+	for _, event := range events.Items {
+		if strings.HasSuffix(event.ReportingController, "repair-controller") && event.EventTime.After(stopped) {
+			made--
+		}
+	}
+	s.Equal("the writes, which are of one Listener, its Service and its status", made, 3)
 }
