@@ -75,9 +75,9 @@ func (m *Manager) Config(ctx context.Context, target Target, host string) (Servi
 		if err != nil {
 			return ServiceConfig{}, false, unusable(target.Cluster, err)
 		}
-		service := s.laidOut(target.Service)
-		if service == nil {
-			return ServiceConfig{}, false, noSuchService(target, sortedKeys(s.file.Services))
+		service, err := s.serviceOf(target)
+		if err != nil {
+			return ServiceConfig{}, false, err
 		}
 		config, err := s.config(ctx, target, service, strings.ToLower(host))
 		return config, len(s.warnings) == 0, err // one tells of a definition that is held back
@@ -126,11 +126,15 @@ func (m *Manager) savedService(ctx context.Context, target Target) (*scene, *lay
 	if err != nil {
 		return nil, nil, unusable(target.Cluster, err)
 	}
-	service := s.laidOut(target.Service)
-	if service == nil {
-		return nil, nil, noSuchService(target, sortedKeys(s.file.Services))
+	service, err := s.serviceOf(target)
+	return s, service, err
+}
+
+func (s *scene) serviceOf(target Target) (*layout.Service, error) {
+	if service := s.laidOut(target.Service); service != nil {
+		return service, nil
 	}
-	return s, service, nil
+	return nil, noSuchService(target, sortedKeys(s.file.Services))
 }
 
 // unusable explains mistakes in a saved version. It had none when it was saved, so something around it has changed.

@@ -49,8 +49,8 @@ func (m *Manager) Summary(ctx context.Context, name string, query InstanceQuery)
 	if err != nil {
 		return summary, err
 	}
-	if query.Service != "" && current.service(query.Service) == nil {
-		return summary, noSuchService(Target{Cluster: name, Service: query.Service}, sortedKeys(current.Choices.Definitions))
+	if _, err := current.selected(query.Service); err != nil {
+		return summary, err
 	}
 	// Masters come first, or a long list of workers would hide them.
 	listed := map[[2]string]*window.Page[ServiceInstance]{}

@@ -32,7 +32,7 @@ func Extensions(packs []client.UploadedPack) (extensions []client.StackExtension
 // Bind binds to each stack the first extension of that name that fits it, if one does.
 func Bind(extensions []client.StackExtension, name string, stacks []client.Stack) (bindings []client.ExtensionBinding) {
 	for _, stack := range stacks {
-		i := slices.IndexFunc(extensions, func(extension client.StackExtension) bool { return extension.Name == name && Fits(extension, stack) })
+		i := slices.IndexFunc(extensions, func(extension client.StackExtension) bool { return extension.Name == name && fits(extension, stack) })
 		if i < 0 {
 			continue
 		}
@@ -44,8 +44,8 @@ func Bind(extensions []client.StackExtension, name string, stacks []client.Stack
 	return bindings
 }
 
-// Fits reports whether an extension can be bound to a stack.
-func Fits(extension client.StackExtension, stack client.Stack) bool {
+// fits reports whether an extension can be bound to a stack.
+func fits(extension client.StackExtension, stack client.Stack) bool {
 	return slices.ContainsFunc(extension.MinimumStacks, func(minimum client.Stack) bool { return mpack.Stack(stack).Meets(mpack.Stack(minimum)) })
 }
 

@@ -91,7 +91,6 @@ func (l *lookout) look(ctx context.Context, s *supervisor) {
 	}
 }
 
-// askAlert takes no answer for no alert: health checks tell of a process that does not answer.
 func (l *lookout) fullDisks(alert render.Alert, dirs []render.DataDir) (found []wire.Alert) {
 	for _, dir := range dirs {
 		disk, err := datadir.Measure(dir.Path)

@@ -9,7 +9,7 @@ import (
 	"howdah.dev/howdah/internal/secret"
 )
 
-// Alert asks the probe of an alert that has one. No answer is no alert.
+// Alert asks the probe of an alert that has one. No answer is no alert: health checks tell of a process that does not answer.
 func Alert(ctx context.Context, alert render.Alert, secrets secret.Values) (value float64, fires bool) {
 	groups, err := Find(ctx, *alert.Probe, secrets)
 	if err != nil || len(groups) < 2 {

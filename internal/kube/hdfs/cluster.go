@@ -43,11 +43,11 @@ func Setup(mgr manager.Manager, site workload.Site) error {
 	if err != nil {
 		return err
 	}
-	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	keeper, err := owned.NewKeeper(mgr)
 	if err != nil {
 		return err
 	}
-	engine := &workload.Engine{Keeper: &owned.Keeper{Client: mgr.GetClient(), Live: live}, Events: mgr.GetEventRecorder(api.GroupName + "/cluster")}
+	engine := &workload.Engine{Keeper: keeper, Events: mgr.GetEventRecorder(api.GroupName + "/cluster")}
 	return workload.Watch(mgr, kind, func() client.ObjectList { return &api.HdfsClusterList{} }).
 		For(&api.HdfsCluster{}, builder.WithPredicates(watch.Changes(func(cluster *api.HdfsCluster) any { return []any{cluster.Generation, cluster.Status.Members} }))).
 		Watches(&corev1.ConfigMap{}, watch.Map(func(ctx context.Context, record *corev1.ConfigMap) []reconcile.Request {

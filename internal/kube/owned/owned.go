@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/kube/report"
@@ -32,6 +33,12 @@ type Keeper struct {
 
 	// applied holds a *sync.Map for each owner, with what was last sent for each object and what came of it.
 	applied sync.Map
+}
+
+// NewKeeper returns one that works with a manager's cache and connection.
+func NewKeeper(mgr manager.Manager) (*Keeper, error) {
+	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	return &Keeper{Client: mgr.GetClient(), Live: live}, err
 }
 
 func (k *Keeper) clientFor(object client.Object) client.Client {

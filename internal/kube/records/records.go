@@ -54,11 +54,11 @@ const (
 
 // Setup adds both controllers to a manager.
 func Setup(mgr manager.Manager) error {
-	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	keeper, err := owned.NewKeeper(mgr)
 	if err != nil {
 		return err
 	}
-	shared := carrier{&owned.Keeper{Client: mgr.GetClient(), Live: live}}
+	shared := carrier{keeper}
 	specs := builder.WithPredicates(watch.Changes(func(resource client.Object) any { return resource.GetGeneration() }))
 	return errors.Join(
 		builder.ControllerManagedBy(mgr).WithOptions(report.Retries()).For(&api.RecordImport{}, specs).Owns(&corev1.ConfigMap{}).Complete(&importer{shared}),

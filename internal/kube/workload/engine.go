@@ -83,12 +83,12 @@ func (l *Layout) Nodes(role *Role) (nodes []string) {
 	return nodes
 }
 
-// ClientPorts returns the ports that clients use, for each of a role's groups.
-func (l *Layout) ClientPorts(role *Role) (ports [][]corev1.ServicePort) {
+// ClientPorts returns the ports that clients use, as a role's first group has them.
+func (l *Layout) ClientPorts(role *Role) []corev1.ServicePort {
 	for _, group := range l.groups {
 		if group.role == role {
-			ports = append(ports, l.spec.servicePorts(group, false))
+			return l.spec.servicePorts(group, false)
 		}
 	}
-	return ports
+	return nil
 }

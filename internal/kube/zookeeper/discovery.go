@@ -50,7 +50,7 @@ func (r *clusterReconciler) expose(ctx context.Context, zk *api.ZookeeperCluster
 		spec.Unheed("there is no ListenerClass %q, so the cluster is reachable only inside Kubernetes", className(zk))
 	}
 	servers := spec.Role(serverRole)
-	service, err := listener.ServiceOfClass(zk, className(zk), class, layout.ClientPorts(servers)[0], spec.Labels())
+	service, err := listener.ServiceOfClass(zk, className(zk), class, layout.ClientPorts(servers), spec.Labels())
 	if err != nil {
 		return report.Invalid("%v", err)
 	}

@@ -25,13 +25,15 @@ const byCluster = "cluster"
 
 // Setup adds both controllers to a manager.
 func Setup(ctx context.Context, mgr manager.Manager, site workload.Site) error {
-	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	ofClusters, err := owned.NewKeeper(mgr)
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		setupClusters(mgr, &owned.Keeper{Client: mgr.GetClient(), Live: live}, site),
-		setupZnodes(ctx, mgr, &owned.Keeper{Client: mgr.GetClient(), Live: live}, site.ClusterDomain))
+	ofZnodes, err := owned.NewKeeper(mgr)
+	if err != nil {
+		return err
+	}
+	return errors.Join(setupClusters(mgr, ofClusters, site), setupZnodes(ctx, mgr, ofZnodes, site.ClusterDomain))
 }
 
 func setupClusters(mgr manager.Manager, keeper *owned.Keeper, site workload.Site) error {
