@@ -114,7 +114,7 @@ func fillSite(ctx context.Context, api *client.Client, names []string) ([]string
 		/ /alerts /clusters BIG BIG/racks BIG/racks?colour=storage BIG/racks/move BIG/racks/loss?lose=/r000 BIG/nodes BIG/nodes?q=LAST BIG/file BIG/history BIG/drift BIG/stop
 		HDFS HDFS?page=100 HDFS/config HDFS/config/file?name=hdfs-env/java_options HDFS/groups HDFS/history HDFS/diff HDFS/rollback?to=1 HDFS/restart HDFS/log?component=datanode&host=LAST
 		/hosts /hosts/LAST /plans/` + plan.ID + ` /operations APPLY APPLY?page=150 APPLY?q=LAST
-		/store /store/upload /store/plans/` + storePlan.ID + ` /store/packs /store/packs/hdfs/1.0.0 /store/snapshots
+		/store /store/upload /store/plans/` + storePlan.ID + ` /store/packs /store/packs/hdfs/1.1.0 /store/snapshots
 		SETUP/hosts SETUP/racks SETUP/placement SETUP/config /discovery /discovery/big/hdfs`)), err
 }
 

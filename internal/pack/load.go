@@ -98,6 +98,7 @@ func (v validator) service(at yamlfile.Place) {
 	if v.Client != nil {
 		v.client(at.At("client"), *v.Client)
 	}
+	v.ambari(at.At("ambari"))
 }
 
 func (v validator) software(at yamlfile.Place) {

@@ -60,6 +60,8 @@ type Service struct {
 	Commands map[string]Command `yaml:"commands,omitempty"`
 	// Client sets up the service's own tools on a user's machine.
 	Client *Client `yaml:"client,omitempty"`
+	// Ambari translates Ambari's names for components and config, for blueprints and for its API.
+	Ambari Ambari `yaml:"ambari,omitempty"`
 
 	// Scripted is what a service from metainfo.xml needs for its scripts to run. It is
 	// nil for one from service.yaml.

@@ -525,3 +525,43 @@ check:
   on: namenode
   title: write and read a file
   run: {command: ["{{.Dirs.Conf}}/check.sh"], timeout_seconds: 600}
+
+ambari:
+  lacks:
+    SECONDARY_NAMENODE: a second NameNode makes checkpoints, and without one the command CHECKPOINT does
+    HDFS_CLIENT: "`howdah run` starts hdfs on any machine"
+    NFS_GATEWAY: Howdah does not run the NFS gateway
+    ROUTER: Howdah does not federate NameNodes
+  keys:
+    - {match: [hadoop-env/namenode_heapsize], to: hdfs-env/namenode_heap_mb, take: megabytes}
+    - {match: [hadoop-env/dtnode_heapsize], to: hdfs-env/datanode_heap_mb, take: megabytes}
+    - {match: [hadoop-env/hadoop_heapsize], to: hdfs-env/journalnode_heap_mb, take: megabytes}
+    - {match: [hadoop-env/*], omit: "Howdah chooses the account, the directories and the command lines; hdfs-env has java_options"}
+    - {match: [hdfs-site/dfs.namenode.rpc-address*], to: hdfs-env/namenode_rpc_port, take: port}
+    - {match: [hdfs-site/dfs.namenode.http-address*], to: hdfs-env/namenode_http_port, take: port}
+    - {match: [hdfs-site/dfs.datanode.address], to: hdfs-env/datanode_data_port, take: port}
+    - {match: [hdfs-site/dfs.datanode.ipc.address], to: hdfs-env/datanode_ipc_port, take: port}
+    - {match: [hdfs-site/dfs.datanode.http.address], to: hdfs-env/datanode_http_port, take: port}
+    - {match: [hdfs-site/dfs.journalnode.rpc-address], to: hdfs-env/journalnode_rpc_port, take: port}
+    - {match: [hdfs-site/dfs.journalnode.http-address], to: hdfs-env/journalnode_http_port, take: port}
+    - {match: [hdfs-site/dfs.ha.zkfc.port*], to: hdfs-env/zkfc_rpc_port, take: port}
+    - {match: [hdfs-site/dfs.namenode.name.dir], data_of: namenode}
+    - {match: [hdfs-site/dfs.datanode.data.dir], data_of: datanode}
+    - {match: [hdfs-site/dfs.journalnode.edits.dir], data_of: journalnode}
+    - match: [hdfs-site/dfs.internal.nameservices, hdfs-site/dfs.ha.namenodes.*, hdfs-site/dfs.client.failover.proxy.provider.*]
+      omit: the file system is named after the cluster
+    - match: [hdfs-site/dfs.namenode.shared.edits.dir*, hdfs-site/dfs.ha.automatic-failover.enabled*, core-site/ha.zookeeper.parent-znode]
+      omit: Howdah sets up failover wherever there are two NameNodes
+    - {match: [hdfs-site/dfs.namenode.servicerpc-address*, hdfs-site/dfs.namenode.lifeline.*], omit: a NameNode has one RPC port}
+    - {match: [hdfs-site/dfs.*https*, ssl-client/*, ssl-server/*], omit: Howdah runs HDFS over HTTP}
+    - {match: [hdfs-site/dfs.*secondary*, hdfs-site/dfs.namenode.checkpoint.*dir], omit: there is no secondary NameNode}
+    - {match: [hdfs-site/nfs.*], omit: Howdah does not run the NFS gateway}
+    # These name files that only Ambari writes, and the daemons fail without them.
+    - {match: [hdfs-site/dfs.hosts, hdfs-site/dfs.hosts.exclude, hdfs-site/manage.include.files], omit: Howdah decommissions DataNodes itself}
+    - {match: ["core-site/net.topology.script.file.name=*topology_script.py"], omit: Howdah tells Hadoop each host's rack itself}
+    - match: [hdfs-site/dfs.client.read.shortcircuit*, hdfs-site/dfs.domain.socket.path]
+      omit: short-circuit reads need Hadoop's native library, which the built-in software lacks
+    - {match: ["hdfs-site/*=org.apache.ranger.*", ranger-hdfs-*/*], omit: Howdah does not install Ranger}
+    - {match: ["core-site/io.compression.codec*=*com.hadoop.compression*"], omit: Hadoop's own software has no LZO}
+    - {match: [hdfs-log4j/*], omit: the config type log4j takes single keys}
+    - {match: [hadoop-metrics2.properties/*], omit: every daemon serves /prom}

@@ -76,3 +76,7 @@ check:
   on: server
   title: answer a request
   run: {command: [sh, "{{.Dirs.Conf}}/bin/check.sh", '{{.Config "nginx-env/check_path"}}'], timeout_seconds: 60}
+
+ambari:
+  components:
+    server: {name: NGINX_SERVER}

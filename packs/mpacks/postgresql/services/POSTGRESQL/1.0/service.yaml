@@ -188,3 +188,7 @@ client:
     psql: {command: [env, -u, PGSERVICE, -u, PGHOSTADDR, "{{.Software.Home}}/bin/psql"]}
     pg_dump: {command: [env, -u, PGSERVICE, -u, PGHOSTADDR, "{{.Software.Home}}/bin/pg_dump"]}
     pg_restore: {command: [env, -u, PGSERVICE, -u, PGHOSTADDR, "{{.Software.Home}}/bin/pg_restore"]}
+
+ambari:
+  components:
+    server: {name: POSTGRESQL_SERVER}

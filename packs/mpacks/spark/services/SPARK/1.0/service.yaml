@@ -148,3 +148,13 @@ check:
   on: historyserver
   title: write and read a table on YARN
   run: {command: [sh, "{{.Dirs.Conf}}/bin/check.sh"], timeout_seconds: 900}
+
+ambari:
+  components:
+    historyserver: {name: SPARK_JOBHISTORYSERVER}
+  lacks:
+    SPARK_CLIENT: "`howdah run` starts spark-submit and spark-sql on any machine"
+    SPARK_THRIFTSERVER: Howdah does not run the Thrift server
+  keys:
+    - {match: [spark-env/spark_daemon_memory], to: spark-env/historyserver_heap_mb, take: megabytes}
+    - {match: [spark-defaults/spark.history.ui.port], to: spark-env/historyserver_http_port, take: port}

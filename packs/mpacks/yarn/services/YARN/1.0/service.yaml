@@ -444,3 +444,56 @@ check:
   on: resourcemanager
   title: run a MapReduce job
   run: {command: ["{{.Dirs.Conf}}/check.sh"], timeout_seconds: 900}
+
+ambari:
+  components:
+    historyserver: {service: MAPREDUCE2}
+  lacks:
+    YARN_CLIENT: "`howdah run` starts yarn on any machine"
+    MAPREDUCE2_CLIENT: "`howdah run` starts mapred on any machine"
+    APP_TIMELINE_SERVER: &timeline Howdah runs no timeline service; the history server has MapReduce's jobs
+    TIMELINE_READER: *timeline
+    YARN_REGISTRY_DNS: &registry Howdah does not run YARN's registry
+  keys:
+    - {match: [yarn-env/resourcemanager_heapsize], to: yarn-env/resourcemanager_heap_mb, take: megabytes}
+    - {match: [yarn-env/nodemanager_heapsize], to: yarn-env/nodemanager_heap_mb, take: megabytes}
+    - {match: [mapred-env/jobhistory_heapsize], to: yarn-env/historyserver_heap_mb, take: megabytes}
+    - match: [yarn-env/content, yarn-env/yarn_*, mapred-env/*]
+      omit: Howdah chooses the account, the directories and the command lines; yarn-env has java_options
+    - {match: [yarn-site/yarn.resourcemanager.address*], to: yarn-env/resourcemanager_rpc_port, take: port}
+    - {match: [yarn-site/yarn.resourcemanager.scheduler.address*], to: yarn-env/resourcemanager_scheduler_port, take: port}
+    - {match: [yarn-site/yarn.resourcemanager.resource-tracker.address*], to: yarn-env/resourcemanager_tracker_port, take: port}
+    - {match: [yarn-site/yarn.resourcemanager.admin.address*], to: yarn-env/resourcemanager_admin_port, take: port}
+    - {match: [yarn-site/yarn.resourcemanager.webapp.address*], to: yarn-env/resourcemanager_http_port, take: port}
+    - {match: [yarn-site/yarn.nodemanager.address], to: yarn-env/nodemanager_rpc_port, take: port}
+    - {match: [yarn-site/yarn.nodemanager.localizer.address], to: yarn-env/nodemanager_localizer_port, take: port}
+    - {match: [yarn-site/yarn.nodemanager.webapp.address], to: yarn-env/nodemanager_http_port, take: port}
+    - {match: [mapred-site/mapreduce.jobhistory.address], to: yarn-env/historyserver_rpc_port, take: port}
+    - {match: [mapred-site/mapreduce.jobhistory.admin.address], to: yarn-env/historyserver_admin_port, take: port}
+    - {match: [mapred-site/mapreduce.jobhistory.webapp.address], to: yarn-env/historyserver_http_port, take: port}
+    - {match: [yarn-site/yarn.nodemanager.local-dirs], data_of: nodemanager}
+    - match: [yarn-site/yarn.resourcemanager.hostname.*, yarn-site/yarn.resourcemanager.ha.*]
+      omit: Howdah sets up failover wherever there are two ResourceManagers
+    - {match: [yarn-site/*https*, mapred-site/*https*], omit: Howdah runs YARN over HTTP}
+    - match: [yarn-site/*timeline*, yarn-site/yarn.log.server.web-service.url, yarn-site/*system-metrics*publisher*, yarn-env/apptimelineserver_*, yarn-hbase-*/*]
+      omit: *timeline
+    - {match: [yarn-site/hadoop.registry.*], omit: *registry}
+    - {match: [yarn-site/yarn.resourcemanager.nodes.include-path, yarn-site/manage.include.files], omit: Howdah decommissions NodeManagers itself}
+    # These name directories and classes of Ambari's stacks, and daemons or jobs fail without them.
+    - match:
+        - "*-site/*application.classpath"
+        - "*-site/*=*hdp.version*"
+        - "*-site/*=*usr?hdp*"
+        - "*-site/*=*usr?bigtop*"
+        - "*-site/*=*usr?lib?hadoop*"
+        - mapred-site/mapreduce.application.framework.path
+        - yarn-site/yarn.service.*
+      omit: it points into another distribution of Hadoop
+    - match: [yarn-site/yarn.nodemanager.aux-services*]
+      omit: the built-in software has only MapReduce's shuffle
+    - match: [yarn-site/yarn.nodemanager.container-executor.class, yarn-site/yarn.nodemanager.linux-container-executor.*, container-executor/*]
+      omit: containers run as the NodeManager's account
+    - match: [yarn-site/yarn.nodemanager.recovery.*, mapred-site/mapreduce.jobhistory.recovery.*]
+      omit: it needs a directory that only Ambari creates
+    - {match: ["yarn-site/*=org.apache.ranger.*", ranger-yarn-*/*], omit: Howdah does not install Ranger}
+    - {match: [yarn-log4j/*], omit: the config type log4j takes single keys}

@@ -197,3 +197,16 @@ check:
   on: server
   title: write and read a znode
   run: {command: ["{{.Dirs.Conf}}/check.sh"], timeout_seconds: 120}
+
+ambari:
+  components:
+    server: {name: ZOOKEEPER_SERVER}
+  lacks:
+    ZOOKEEPER_CLIENT: "`howdah run` starts zkCli on any machine"
+  keys:
+    - {match: [zookeeper-env/zk_server_heapsize], to: zookeeper-env/heap_mb, take: megabytes}
+    - {match: [zoo.cfg/datadir], data_of: server}
+    - match: [zookeeper-env/content, zookeeper-env/zk_*]
+      omit: Howdah chooses the account, the directories and the command line; zookeeper-env has java_options
+    - {match: [zookeeper-log4j/*], omit: zookeeper-env/logback_xml adds loggers}
+    - {match: ["zoo.cfg/admin.serverport", "zoo.cfg/admin.enableserver=true"], omit: ZooKeeper's admin server stays off}
