@@ -31,7 +31,7 @@ demo:
 	exec bin/howdah demo $(DEMO_FLAGS)
 
 test:
-	scripts/need.sh java maven postgresql python3 curl chromium
+	scripts/need.sh java maven postgresql python3 jinja2 curl chromium
 	go test -timeout 20m ./...
 
 lint: $(GOLANGCI_LINT)

@@ -1,0 +1,27 @@
+"""What Ambari's library has and this one lacks, where a script can use it without importing it by name.
+
+Python reports these like any misspelling. The lists let a failure, and the check, tell the two apart.
+"""
+
+# Brought by `from resource_management import *`.
+NAMES = """
+Direction DownloadSource ExecuteHadoop ExecuteScript HdfsDirectory HdfsResource Hook ModifyPropertiesFile
+MonitorWebserver Mount Msi Provider Repository Resource Service ServiceConfig StackFeature System
+check_thrift_port_sasl compare_versions conf_select curl_krb_request find_executable find_path
+format_hdp_stack_version format_jvm_option format_stack_version get_bare_principal get_hdp_version
+get_kdestroy_path get_kinit_path get_klist_path get_lzo_packages get_port_from_url get_stack_version
+get_unique_id_and_date hdp_select setup_ranger_plugin show_logs stack_features stack_select stack_tools
+substitute_vars sudo
+"""
+
+# Members of Script.
+SCRIPT_MEMBERS = """
+check_package_condition disable_security format_package_name generate_configs get_ca_cert_file_path
+get_component_from_role get_config_dir_during_stack_upgrade get_execution_command get_force_https_protocol
+get_force_https_protocol_name get_force_https_protocol_value get_instance get_module_configs
+get_cluster_settings get_stack_settings get_package_from_available get_password get_stack_name get_stack_root
+get_stack_version get_stack_version_before_packages_installed get_upgrade_type in_stack_upgrade
+is_hdp_stack_greater_or_equal is_hdp_stack_less_than is_stack_greater is_stack_greater_or_equal
+is_stack_greater_or_equal_to is_stack_less_than load_structured_out post_rolling_restart pre_rolling_restart
+save_component_version_to_structured_out set_version should_expose_component_version
+"""

@@ -1,0 +1,2 @@
+from resource_management.libraries.script.config_dictionary import ConfigDictionary, UnknownConfiguration
+from resource_management.libraries.script.script import Script
