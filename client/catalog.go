@@ -14,6 +14,8 @@ type StackExtension struct {
 	Name          string  `json:"name"`
 	Version       string  `json:"version"`
 	MinimumStacks []Stack `json:"minimum_stacks" doc:"It fits each at that version or a later one."`
+	AnyStack      bool    `json:"any_stack,omitempty" doc:"It is from before Ambari 3.1, and can be bound to other stacks too."`
+	Addon         bool    `json:"addon,omitempty" doc:"It stands for such a pack's addon, which is on exactly its minimum stacks without a binding."`
 }
 
 // ExtensionBinding attaches an extension to a stack.

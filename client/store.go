@@ -19,6 +19,7 @@ type Release struct {
 	BuiltIn       bool             `json:"built_in"`
 	Problem       string           `json:"problem,omitempty" doc:"Why it is unavailable."`
 	Caveat        string           `json:"caveat,omitempty" doc:"Set if it is in effect although one of its hooks never succeeded."`
+	Notes         []string         `json:"notes,omitempty" doc:"How a pack from before Ambari 3.1 is read, and what is left out of it."`
 	Signers       []string         `json:"signers" doc:"The IDs of the keys whose signatures were verified."`
 	Dependencies  []string         `json:"dependencies" doc:"The IDs of the releases that were chosen for it."`
 	Services      []ReleaseService `json:"services"`
@@ -29,11 +30,12 @@ type Release struct {
 
 // ReleaseService is a service that a release offers on a stack.
 type ReleaseService struct {
-	Name     string `json:"name"`
-	Label    string `json:"label" doc:"The version that the definition gives itself: neither the pack's nor the software's."`
-	Stack    Stack  `json:"stack"`
-	Enabled  bool   `json:"enabled"`
-	Scripted bool   `json:"scripted" doc:"It is described by metainfo.xml, and scripts would run it."`
+	Name      string   `json:"name"`
+	Label     string   `json:"label" doc:"The version that the definition gives itself: neither the pack's nor the software's."`
+	Stack     Stack    `json:"stack"`
+	Enabled   bool     `json:"enabled"`
+	Scripted  bool     `json:"scripted" doc:"It is described by metainfo.xml, and its scripts run it: as root, with Python 3."`
+	Obstacles []string `json:"obstacles,omitempty" doc:"Why it cannot run, each with its file and line."`
 }
 
 // PackHook is a script of a pack that runs on the server.

@@ -1,9 +1,7 @@
 package authoring
 
 import (
-	"cmp"
 	"context"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -42,6 +40,10 @@ type Summary struct {
 	Services        []Service              `json:"services"`
 	Problems        []Finding              `json:"problems"`
 	Warnings        []Finding              `json:"warnings"`
+	// Older means that the pack is from before Ambari 3.1. Notes then tell how it is read, and SkippedHooks never run.
+	Older        bool         `json:"older"`
+	Notes        []Finding    `json:"notes"`
+	SkippedHooks []mpack.Hook `json:"skipped_hooks"`
 }
 
 // Service describes one definition of a service.
@@ -52,6 +54,8 @@ type Service struct {
 	Label string `json:"label"`
 	// Format is service.yaml or metainfo.xml.
 	Format string `json:"format"`
+	// Directory is the one in the pack that declares it.
+	Directory string `json:"directory"`
 	// Stacks is empty for a service that is broken, or only there for others to extend.
 	Stacks      []mpack.Stack          `json:"stacks"`
 	Components  []definition.Component `json:"components"`
@@ -60,6 +64,10 @@ type Service struct {
 	// Commands and Programs name what operators can ask for, and what `howdah run` can start.
 	Commands []string `json:"commands,omitempty"`
 	Programs []string `json:"client_programs,omitempty"`
+	// Runnable means that there are no Obstacles. Bind is the command that removes the lack of a stack, if one does.
+	Runnable  bool       `json:"runnable"`
+	Obstacles []Obstacle `json:"obstacles"`
+	Bind      string     `json:"bind,omitempty"`
 }
 
 // Inspect describes the packs in an archive, a bundle, a pack's folder or a store's.
@@ -99,52 +107,76 @@ func Inspect(ctx context.Context, given string) (Inspection, error) {
 
 func (r *resolution) summary(services []Service) Summary {
 	report := r.tidy()
-	return Summary{
+	summary := Summary{
 		Name: r.Manifest.Name, Version: r.Manifest.Version, Description: r.Manifest.Description,
 		Digest: r.Digest, Size: r.Size, ResourcesDigest: r.ResourcesDigest(), ResourceCount: len(r.Contributions()),
 		Dependencies: listOf(r.Manifest.Dependencies), Hooks: listOf(r.Manifest.Hooks),
 		Stacks: r.outline.Stacks, Extensions: r.outline.Extensions,
 		Services: services, Problems: report.Mistakes, Warnings: report.Warnings,
+		Older: r.Older != nil, Notes: r.notes(), SkippedHooks: []mpack.Hook{},
 	}
+	if r.Older != nil {
+		summary.SkippedHooks = listOf(r.Older.Hooks)
+	}
+	return summary
 }
 
-// services lists those that resolve as they do, and the others as they are declared.
+// services lists those that a stack would get, and then the other declarations, unless one of the first stands for them.
 func (r *resolution) services() ([]Service, error) {
-	services, offered, byDigest := []Service{}, map[string]bool{}, map[string]int{}
+	services, offered := []Service{}, map[string]bool{}
+	var digests []string
+	offers := map[string][]definition.Offer{}
 	for _, offer := range r.offers {
-		offered[offer.Key] = true
-		if _, seen := byDigest[offer.Digest]; !seen {
-			byDigest[offer.Digest] = len(services)
-			service, err := r.asOffered(offer)
-			if err != nil {
-				return nil, err
-			}
-			services = append(services, service)
+		if offers[offer.Digest] = append(offers[offer.Digest], offer); len(offers[offer.Digest]) == 1 {
+			digests, offered[offer.Key] = append(digests, offer.Digest), true
 		}
-		service := &services[byDigest[offer.Digest]]
-		service.Stacks = append(service.Stacks, offer.Stack)
 	}
-	for _, dir := range r.outline.Directories {
-		for _, declared := range dir.Services {
-			if !offered[strings.ToLower(declared.Name)] && !declared.Deleted {
-				services = append(services, asDeclared(dir, declared))
-			}
+	for _, digest := range digests {
+		service, err := r.describe(definition.Declaration{Service: offers[digest][0].Service}, offers[digest])
+		if err != nil {
+			return nil, err
 		}
+		services = append(services, service)
+	}
+	declarations := definition.Declarations(r.outline, append(slices.Clip(r.with), r.standIn))
+	for _, declared := range declarations {
+		offered[declared.Key] = offered[declared.Key] || len(declared.Failures) > 0 && !isCommon(declared.Directory())
+	}
+	for _, declared := range declarations {
+		if offered[declared.Key] && (len(declared.Failures) == 0 || isCommon(declared.Directory())) {
+			continue
+		}
+		service, err := r.describe(declared, nil)
+		if err != nil {
+			return nil, err
+		}
+		services = append(services, service)
 	}
 	slices.SortStableFunc(services, func(a, b Service) int { return strings.Compare(a.Name, b.Name) })
 	return services, nil
 }
 
-func (r *resolution) asOffered(offer definition.Offer) (Service, error) {
+func isCommon(dir *definition.Directory) bool {
+	return len(dir.Places) > 0 && dir.Places[0].Kind == definition.InCommon
+}
+
+func (r *resolution) describe(declared definition.Declaration, offers []definition.Offer) (Service, error) {
 	service := Service{
-		Name: offer.Name, Description: offer.Description, Label: offer.Label, Format: formatOf(offer.Scripted),
-		Components: listOf(offer.Components), ConfigTypes: listOf(offer.ConfigTypes), Requires: listOf(offer.Requires),
+		Name: declared.Name, Description: declared.Description, Label: declared.Label, Format: formatOf(declared.Scripted),
+		Directory: declared.Directory().Path, Stacks: []mpack.Stack{},
+		Components: listOf(declared.Components), ConfigTypes: listOf(declared.ConfigTypes), Requires: listOf(declared.Requires),
 	}
-	if offer.Scripted {
+	for _, offer := range offers {
+		service.Stacks = append(service.Stacks, offer.Stack)
+	}
+	found, err := declared.Obstacles(r.open)
+	if err != nil {
+		return Service{}, err
+	}
+	if r.judge(&service, declared.Directory(), found, len(declared.Failures) == 0); declared.Scripted || len(offers) == 0 {
 		return service, nil
 	}
-	// A service.yaml has no parent, so all of its files are in this pack.
-	loaded, err := offer.Load(func(string) fs.FS { return r.files })
+	loaded, err := declared.Load(r.open)
 	if err != nil {
 		return Service{}, err
 	}
@@ -153,18 +185,6 @@ func (r *resolution) asOffered(offer definition.Offer) (Service, error) {
 		service.Programs = slices.Sorted(maps.Keys(loaded.Client.Programs))
 	}
 	return service, nil
-}
-
-func asDeclared(dir definition.Directory, declared metainfo.Service) Service {
-	declared = declared.Inherit(metainfo.Service{})
-	service := Service{
-		Name: declared.Name, Description: declared.Comment, Label: cmp.Or(declared.Version, dir.Label), Format: formatOf(dir.Scripted),
-		Stacks: []mpack.Stack{}, Components: []definition.Component{}, ConfigTypes: listOf(declared.ConfigTypes), Requires: listOf(declared.Requires),
-	}
-	for _, c := range declared.Components {
-		service.Components = append(service.Components, definition.Component{Name: c.Name, Category: c.Category, Cardinality: c.Cardinality})
-	}
-	return service
 }
 
 func formatOf(scripted bool) string {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"howdah.dev/howdah/internal/definition"
 	"howdah.dev/howdah/internal/mpack"
@@ -32,6 +33,7 @@ func TestAFolderAndItsArchiveLookAlike(t *testing.T) {
 	want := []Service{{
 		Name: "HELLO", Description: "A small web service", Label: "1.0", Format: "service.yaml", Stacks: []mpack.Stack{definition.BuiltInStack},
 		Components: []definition.Component{{Name: "server", Cardinality: "1+"}}, ConfigTypes: []string{"site"}, Requires: []string{},
+		Directory: "services/HELLO/1.0", Runnable: true, Obstacles: []Obstacle{},
 	}}
 	if diff := cmp.Diff(want, folder.Packs[0].Services); diff != "" {
 		t.Error(diff)
@@ -62,11 +64,12 @@ func TestInspectABundle(t *testing.T) {
 		Name: "WEB", Label: "1.0", Format: "metainfo.xml", Stacks: []mpack.Stack{}, ConfigTypes: []string{"web-env"}, Requires: []string{"ZOOKEEPER"},
 		Components: []definition.Component{{Name: "WEB_SERVER", Category: "MASTER", Cardinality: "1"}},
 	}
-	if diff := cmp.Diff([]Service{want}, inspection.Packs[0].Services); diff != "" {
+	verdict := cmpopts.IgnoreFields(Service{}, "Directory", "Obstacles")
+	if diff := cmp.Diff([]Service{want}, inspection.Packs[0].Services, verdict); diff != "" {
 		t.Error(diff)
 	}
 	want.Name, want.Label, want.Stacks = "NGINX", "1.27", []mpack.Stack{{Name: "BIGTOP", Version: "3.3.0"}}
-	if diff := cmp.Diff([]Service{want}, inspection.Packs[1].Services); diff != "" {
+	if diff := cmp.Diff([]Service{want}, inspection.Packs[1].Services, verdict); diff != "" {
 		t.Error(diff)
 	}
 	wantFindings(t, inspection.Packs[1].Warnings, "dist/all.bundle.tar.gz/nginx-1.0/mpack.json||BIGTOP/3.3.0")

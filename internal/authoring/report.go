@@ -95,6 +95,19 @@ func lineOf(files fs.FS, file, value string) int {
 	return 1 + bytes.Count(content[:at], []byte("\n"))
 }
 
+// lineAlong looks for some texts in a file, each after the one before. It returns the line of the last that it finds, or 0.
+func lineAlong(files fs.FS, file string, texts ...string) (line int) {
+	content, _ := fs.ReadFile(files, file)
+	at := 0
+	for _, text := range texts {
+		if ahead := bytes.Index(content[at:], []byte(text)); ahead >= 0 {
+			at += ahead
+			line = 1 + bytes.Count(content[:at], []byte("\n"))
+		}
+	}
+	return line
+}
+
 func refusef(format string, args ...any) error {
 	return mpack.Errorf(mpack.InvalidTarget, format, args...)
 }

@@ -1,9 +1,9 @@
 package authoring
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"howdah.dev/howdah/internal/definition"
 	"howdah.dev/howdah/internal/mpack"
@@ -15,9 +15,12 @@ type resolution struct {
 	Report
 	*subject
 	offers []definition.Offer
-	// with has the dependencies that are at hand, and absent names the others.
-	with   []*definition.Outline
-	absent []string
+	// providers are the dependencies that are at hand, with has their outlines, and absent names the others.
+	providers []*subject
+	with      []*definition.Outline
+	absent    []string
+	// standIn provides the stacks that are not at hand.
+	standIn *definition.Outline
 }
 
 func (b *bench) resolve(ctx context.Context, s *subject) (*resolution, error) {
@@ -34,7 +37,8 @@ func (b *bench) resolve(ctx context.Context, s *subject) (*resolution, error) {
 	}
 	// A server can have any stack, so the definitions are checked as if it had those that they want.
 	foreign := r.foreignStacks()
-	with := append(slices.Clip(r.with), standInFor(foreign))
+	r.standIn = standInFor(foreign)
+	with := append(slices.Clip(r.with), r.standIn)
 	var problems []definition.Problem
 	r.offers, problems = definition.Offers(s.outline, with)
 	for _, problem := range problems {
@@ -60,11 +64,7 @@ func (r *resolution) mistake(refusal *mpack.Error) {
 // doubt warns of something that a pack which is not at hand may well provide.
 func (r *resolution) doubt(refusal *mpack.Error) {
 	finding := r.locate.finding(refusal)
-	if len(r.absent) > 0 {
-		finding.Message += "; it may come from " + strings.Join(r.absent, " or ") + ", which is not at hand"
-	} else {
-		finding.Message += "; a server must have one that does, so name that under dependencies"
-	}
+	finding.Message += cmp.Or(r.mayComeFrom(), "; a server must have one that does, so name that under dependencies")
 	r.Warnings = append(r.Warnings, finding)
 }
 
@@ -94,7 +94,7 @@ func (b *bench) gather(ctx context.Context, r *resolution, chain []*subject) err
 				r.Warnings = append(r.Warnings, r.locate.finding(r.inManifest(dependency.Name, mismatch)))
 			}
 		case !slices.Contains(r.with, newest.outline):
-			r.with = append(r.with, newest.outline)
+			r.providers, r.with = append(r.providers, newest), append(r.with, newest.outline)
 			if err := b.gather(ctx, r, append(slices.Clip(chain), newest)); err != nil {
 				return err
 			}
@@ -131,7 +131,7 @@ func (r *resolution) foreignStacks() []mpack.Stack {
 	}
 	for _, extension := range r.outline.Extensions {
 		for _, minimum := range extension.MinimumStacks {
-			if !slices.ContainsFunc(present, func(stack mpack.Stack) bool { return stack.Meets(minimum) }) {
+			if !slices.ContainsFunc(present, func(stack mpack.Stack) bool { return stack == minimum || !extension.Addon && stack.Meets(minimum) }) {
 				foreign, present = append(foreign, minimum), append(present, minimum)
 			}
 		}

@@ -56,6 +56,10 @@ func (b *bench) validate(ctx context.Context, packs []*subject, capabilities []s
 		if err == nil {
 			err = r.lint(ctx, capabilities)
 		}
+		if err == nil && s.refused == nil {
+			r.Warnings = append(r.Warnings, s.notes()...)
+			err = r.warnOfObstacles()
+		}
 		if err != nil {
 			return Report{}, err
 		}

@@ -12,12 +12,14 @@ import (
 	"howdah.dev/howdah/internal/cli/view"
 	"howdah.dev/howdah/internal/definition"
 	"howdah.dev/howdah/internal/mpack"
+	"howdah.dev/howdah/internal/pack/metainfo"
 )
 
 func packInspectCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "inspect [PATH]", Short: "Show what a pack holds", Args: cobra.MaximumNArgs(1),
-		Long: "Show what a pack holds.\n" + packPaths + "\nNothing of the pack's is run. It exits with 0 for any pack that it can read, even one with problems.",
+		Use: "inspect [PATH]", Short: "Show what a pack holds, and whether its services can run", Args: cobra.MaximumNArgs(1),
+		Long: "Show what a pack holds, and whether its services can run.\n" + packPaths +
+			"\nNothing of the pack's is run, and Python is not needed. It exits with 0 for any pack that it can read, even one with problems.",
 	}
 	return offlineCommand(command, func(ctx context.Context, s *session, args []string) error {
 		inspection, err := authoring.Inspect(ctx, pathOrHere(args))
@@ -65,25 +67,51 @@ func printSummary(out view.Printer, summary authoring.Summary) {
 	printFacts(out, indent, "Size", humanize.IBytes(uint64(summary.Size))+", with "+view.Count(summary.ResourceCount, "resource"))
 	printFacts(out, indent, "Depends on", describeEach(summary.Dependencies, mpack.Dependency.String)...)
 	printFacts(out, indent, "Hooks", describeEach(summary.Hooks, describePackHook)...)
+	printFacts(out, indent, "Hooks not run", describeEach(summary.SkippedHooks, func(hook mpack.Hook) string { return hook.Name + ": " + hook.Script })...)
 	printFacts(out, indent, "Stacks", describeEach(summary.Stacks, mpack.Stack.String)...)
-	printFacts(out, indent, "Extensions", describeEach(summary.Extensions, describePackExtension)...)
+	extensions := only(summary.Extensions, func(extension definition.Extension) bool { return !extension.Addon })
+	printFacts(out, indent, "Extensions", describeEach(extensions, describePackExtension)...)
 	for _, service := range summary.Services {
 		const indent = indent + indent
 		out.Line("\n  Service %s", unbroken(service.Name))
 		printFacts(out, indent, "About", service.Description)
 		printFacts(out, indent, "Label", service.Label)
 		printFacts(out, indent, "Format", service.Format)
+		printFacts(out, indent, "Directory", service.Directory)
 		printFacts(out, indent, "On stacks", strings.Join(describeEach(service.Stacks, mpack.Stack.String), ", "))
 		printFacts(out, indent, "Components", describeEach(service.Components, describePackComponent)...)
 		printFacts(out, indent, "Config types", strings.Join(service.ConfigTypes, ", "))
 		printFacts(out, indent, "Commands", strings.Join(service.Commands, ", "))
 		printFacts(out, indent, "Programs", strings.Join(service.Programs, ", "))
 		printFacts(out, indent, "Requires", strings.Join(service.Requires, ", "))
+		printFacts(out, indent, "Can run", describeVerdict(service))
+		printFacts(out, indent, "Obstacles", describeEach(service.Obstacles, authoring.Obstacle.String)...)
+		printFacts(out, indent, "To bind it", service.Bind)
+	}
+	if summary.Older {
+		out.Line("\n  Notes")
+		for _, note := range summary.Notes {
+			out.Line("%s%s", indent+indent, unbroken(note.String()))
+		}
 	}
 	if len(summary.Problems)+len(summary.Warnings) > 0 {
 		out.Line("\n  Problems")
 		printFindings(out, indent+indent, authoring.Report{Mistakes: summary.Problems, Warnings: summary.Warnings})
 	}
+}
+
+func describeVerdict(service authoring.Service) string {
+	how := ""
+	if service.Format == metainfo.File {
+		how = ": its scripts run as root, and need Python 3 on the hosts"
+	}
+	switch {
+	case service.Runnable:
+		return "yes" + how
+	case service.Bind != "" && len(service.Obstacles) == 1:
+		return "once it is imported and bound to a stack" + how
+	}
+	return "no"
 }
 
 // printFacts prints a title, and beside it a line for each value that is not empty.

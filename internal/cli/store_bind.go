@@ -46,6 +46,8 @@ func bindFlag(command *cobra.Command) *stackFlag {
 
 func storeBindCommand() *cobra.Command {
 	command := &cobra.Command{Use: "bind RELEASE", Short: "Attach a pack's extensions to a stack", Args: cobra.ExactArgs(1)}
+	command.Long = command.Short + ".\nThe addons and extensions of a pack from before Ambari 3.1 can be bound to any stack."
+	command.Example = "  howdah store bind solr-ambari-mpack --stack HOWDAH/1.0"
 	stacks := bindFlag(command)
 	return changeCommand(command, func(ctx context.Context, s *session, args []string, maintenance bool) (client.StorePlan, error) {
 		release, err := s.release(ctx, args[0], isImported, isActive)
@@ -58,6 +60,9 @@ func storeBindCommand() *cobra.Command {
 		bindings, err := s.bindingsFor(ctx, []client.UploadedPack{rebind.AsPack(release)}, *stacks)
 		if err != nil {
 			return client.StorePlan{}, err
+		}
+		if len(bindings) == 0 {
+			return client.StorePlan{}, badInputf("%s adds its services to the stack without a binding; `howdah store enable %[1]s` is all that it needs", release.ID)
 		}
 		return s.api.PlanStoreMutation(ctx, client.StoreMutation{
 			Action: client.StoreActionBind, ReleaseIDs: []string{release.ID}, Bindings: bindings, Activate: true, Maintenance: maintenance,
@@ -101,11 +106,15 @@ func (s *session) bindingsFor(ctx context.Context, packs []client.UploadedPack, 
 		}
 	}
 	for _, name := range distinct(extensions, func(extension client.StackExtension) string { return extension.Name }) {
-		fitting := rebind.Bind(extensions, name, near)
-		if len(fitting) == 0 {
+		fitting, added := rebind.Bind(extensions, name, near), rebind.Added(extensions, name, near)
+		if len(chosen) > 0 || len(fitting) == 0 && !added {
+			fitting = rebind.BindAnywhere(extensions, name, near)
+		}
+		if len(fitting) == 0 && !added {
 			fitting = rebind.Bind(extensions, name, far)
 		}
 		switch {
+		case len(fitting) == 0 && added:
 		case len(fitting) == 0:
 			return nil, misfit(extensions, name, chosen)
 		case len(fitting) > 1 && len(chosen) == 0:

@@ -41,8 +41,9 @@ func (v *visit) matches(texts ...string) bool {
 type card struct {
 	client.CatalogItem
 	Chosen bool
-	// Scripted is one that can be listed, and not run.
-	Scripted bool
+	// Scripted and Obstacles are those of client.ReleaseService.
+	Scripted  bool
+	Obstacles []string
 }
 
 func showCatalog(v *visit) error {
@@ -54,16 +55,17 @@ func showCatalog(v *visit) error {
 	if err != nil {
 		return err
 	}
-	scripted := map[[2]string]bool{}
+	services := map[[3]string]client.ReleaseService{}
 	for _, release := range releases {
 		for _, service := range release.Services {
-			scripted[[2]string{release.ID, service.Name}] = service.Scripted
+			services[[3]string{release.ID, service.Name, service.Stack.String()}] = service
 		}
 	}
 	// What is chosen stays on the page through every search.
 	var chosen, others []card
 	for _, item := range catalog.Items {
-		c := card{CatalogItem: item, Chosen: slices.Contains(v.r.Form["service"], item.ID), Scripted: scripted[[2]string{item.ReleaseID, item.ServiceName}]}
+		service := services[[3]string{item.ReleaseID, item.ServiceName, item.Stack().String()}]
+		c := card{CatalogItem: item, Chosen: slices.Contains(v.r.Form["service"], item.ID), Scripted: service.Scripted, Obstacles: service.Obstacles}
 		if c.Chosen {
 			chosen = append(chosen, c)
 		} else if v.matches(item.ServiceName, item.DisplayName, item.Description, item.ReleaseID, item.Stack().String()) {

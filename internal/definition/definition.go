@@ -35,6 +35,10 @@ type Extension struct {
 	Version string `json:"version"`
 	// MinimumStacks lists the stacks that it fits, each at that version or a later one.
 	MinimumStacks []mpack.Stack `json:"minimum_stacks"`
+	// AnyStack means that it is an older pack's, and can be bound to other stacks too.
+	AnyStack bool `json:"any_stack,omitempty"`
+	// Addon means that it stands for an older pack's addon, which is on exactly its MinimumStacks without a binding.
+	Addon bool `json:"addon,omitempty"`
 }
 
 // Problem is a reason why some of a release's definitions cannot be used.

@@ -12,7 +12,10 @@ import (
 // and stack. It is resolved with the given others, such as its dependencies and the providers
 // of stacks. The problems are the pack's alone: those of the others count only if it builds on
 // what they break. Of several versions of an extension, a stack is offered the newest that fits.
-func Offers(pack *Outline, with []*Outline) ([]Offer, []Problem) {
+//
+// An older pack's addon or extension that fits no stack is offered on every one that lacks its
+// services. So is it wherever one of the bindings that are in effect has put it.
+func Offers(pack *Outline, with []*Outline, inEffect ...Binding) ([]Offer, []Problem) {
 	// Of two outlines of one archive, the resolver keeps the first.
 	r := newResolver(append([]*Outline{pack}, with...))
 	// A cycle is reported where it is entered, so the pack's own groups come first.
@@ -22,6 +25,9 @@ func Offers(pack *Outline, with []*Outline) ([]Offer, []Problem) {
 		if stack.Active {
 			bindings = append(bindings, bindingsFor(pack, stack.stack())...)
 		}
+	}
+	if pack.Older {
+		bindings = r.bindElsewhere(pack, bindings, inEffect)
 	}
 	reached, within := r.confine(bindings).reach(pack)
 	r.examine(pack, mpack.VersionIncompatible)
@@ -62,7 +68,7 @@ func (r *resolver) problemsOf(pack *Outline) []Problem {
 func bindingsFor(pack *Outline, stack mpack.Stack) []Binding {
 	var bindings []Binding
 	for _, g := range pack.Groups {
-		if g.Kind != InExtension || !g.Active || !slices.ContainsFunc(g.MinimumStacks, stack.Meets) {
+		if g.Kind != InExtension || g.Addon || !g.Active || !slices.ContainsFunc(g.MinimumStacks, stack.Meets) {
 			continue
 		}
 		binding := Binding{StackName: stack.Name, StackVersion: stack.Version, ExtensionName: g.Name, ExtensionVersion: g.Version}
@@ -99,6 +105,8 @@ func (r *resolver) explainNoOffer(pack *Outline) []Problem {
 		case g.Kind != InExtension || len(r.keys[g.Place]) == 0:
 		case !g.Active:
 			r.fail(at, mpack.VersionIncompatible, "%s is not active", g.Place)
+		case g.AnyStack:
+			r.fail(at, mpack.ResourceConflict, "every stack has a service of %s already", g.Place)
 		case len(g.MinimumStacks) == 0:
 			r.fail(at, mpack.VersionIncompatible, "%s lists no stack under <prerequisites><min-stack-versions>", g.Place)
 		default:

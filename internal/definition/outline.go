@@ -19,6 +19,8 @@ type Outline struct {
 	Format  int    `json:"format"`
 	Release string `json:"release"`
 	Archive string `json:"archive"`
+	// Older means that the pack is from before Ambari 3.1.
+	Older bool `json:"older,omitempty"`
 	// Stacks and Extensions are those that the pack provides, sorted.
 	Stacks     []mpack.Stack `json:"stacks"`
 	Extensions []Extension   `json:"extensions"`
@@ -75,6 +77,9 @@ type Group struct {
 	Extends       string        `json:"extends,omitempty"`
 	ExtendsLine   int           `json:"extends_line,omitempty"`
 	MinimumStacks []mpack.Stack `json:"minimum_stacks,omitempty"`
+	// AnyStack and Addon are those of Extension.
+	AnyStack bool `json:"any_stack,omitempty"`
+	Addon    bool `json:"addon,omitempty"`
 	// Digest covers its files outside its services.
 	Digest string `json:"digest"`
 	// Broken means that the outline has a problem in those files.
@@ -82,6 +87,10 @@ type Group struct {
 }
 
 func (g *Group) file() string { return g.Path + "/" + metainfo.File }
+
+func (g *Group) extension() Extension {
+	return Extension{Name: g.Name, Version: g.Version, MinimumStacks: append([]mpack.Stack{}, g.MinimumStacks...), AnyStack: g.AnyStack, Addon: g.Addon}
+}
 
 // Directory is the directory of a service, or of several that share a metainfo.xml.
 type Directory struct {

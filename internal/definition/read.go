@@ -16,7 +16,7 @@ import (
 // Read sums up a pack. It fails only if files cannot be read: mistakes in them go to
 // the outline's Problems. A pack that is beyond a bound has that problem, and nothing else.
 func Read(p *mpack.Pack, files fs.FS) (*Outline, error) {
-	empty := Outline{Format: Format, Release: p.ID(), Archive: p.Digest, Stacks: []mpack.Stack{}, Extensions: []Extension{}}
+	empty := Outline{Format: Format, Release: p.ID(), Archive: p.Digest, Older: p.Older != nil, Stacks: []mpack.Stack{}, Extensions: []Extension{}}
 	r := &reader{files: files, Outline: new(empty)}
 	root := folder{files: p.Files}
 	for _, artifact := range p.Manifest.Artifacts {
@@ -33,6 +33,9 @@ func Read(p *mpack.Pack, files fs.FS) (*Outline, error) {
 		case mpack.StackAddonDefinitions:
 			r.addons(source, artifact.Addons)
 		}
+	}
+	if r.Older {
+		r.extendAddons()
 	}
 	if r.fault != nil {
 		return nil, fmt.Errorf("cannot read the definitions of %s: %w", p.ID(), r.fault)
@@ -106,8 +109,11 @@ func (r *reader) groups(source folder, kind Kind) {
 		place := Place{Kind: kind, Name: name, Version: dir.name()}
 		var places []Place
 		switch {
-		case !mpack.ValidName(place.Name) || !mpack.ValidVersion(place.Version):
+		case !r.canName(place):
 			r.problem(dir.path, 0, "this must be a name and then a version, such as EXAMPLE/1.0")
+		case r.overlays(dir, place):
+			r.overlay(dir, place)
+			continue
 		case place == placeOf(BuiltInStack):
 			r.Problems = append(r.Problems, Problem{r.Release, mpack.Errorf(mpack.ResourceConflict,
 				"%s is built in; add services to it with an addon or an extension", place).At(dir.path, 0)})
@@ -124,8 +130,12 @@ func (r *reader) groups(source folder, kind Kind) {
 func (r *reader) group(dir folder, place Place) {
 	before := len(r.Problems)
 	var described metainfo.Stack
+	read := metainfo.ReadStack
+	if r.Older {
+		read = metainfo.ReadOlderStack
+	}
 	if file, found := findFile(dir.files, metainfo.File); found {
-		described = readXML(r, dir, file, pack.LargestDescription, metainfo.ReadStack)
+		described = readXML(r, dir, file, pack.LargestDescription, read)
 	}
 	if len(described.MinimumStacks) > mostVersions {
 		r.excess = overLimit(place.String(), mostVersions, "stacks under <min-stack-versions>").At(path.Join(dir.path, metainfo.File), 0)
@@ -145,12 +155,10 @@ func (r *reader) group(dir folder, place Place) {
 		r.Stacks = append(r.Stacks, place.stack())
 	} else {
 		group.Active, group.MinimumStacks = described.Active == nil || *described.Active, described.MinimumStacks
-		if len(group.MinimumStacks) == 0 && !group.Broken {
+		if group.AnyStack = r.Older; len(group.MinimumStacks) == 0 && !group.Broken && !r.Older {
 			r.warn(group.file(), "%s fits no stack until this file lists one under <prerequisites><min-stack-versions>", place)
 		}
-		r.Extensions = append(r.Extensions, Extension{
-			Name: place.Name, Version: place.Version, MinimumStacks: append([]mpack.Stack{}, group.MinimumStacks...),
-		})
+		r.Extensions = append(r.Extensions, group.extension())
 	}
 	r.Groups = append(r.Groups, group)
 }
@@ -160,6 +168,8 @@ func (r *reader) addons(source folder, addons []mpack.Addon) {
 	places := map[string][]Place{}
 	for _, addon := range addons {
 		dir := path.Join(source.path, addon.Service, addon.Version)
+		// An older addon may list no stack, and be bound to one all the same.
+		places[dir] = slices.Clip(places[dir])
 		for _, stack := range addon.Stacks {
 			if slices.Contains(places[dir], placeOf(stack)) {
 				continue
@@ -171,7 +181,7 @@ func (r *reader) addons(source folder, addons []mpack.Addon) {
 		}
 	}
 	for name, dir := range source.versions() {
-		if len(places[dir.path]) == 0 {
+		if _, listed := places[dir.path]; !listed {
 			r.warn(dir.path, "no stack gets this directory, because service_versions_map in %s does not list it", mpack.ManifestFile)
 			continue
 		}

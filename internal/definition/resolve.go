@@ -154,6 +154,9 @@ func (r *resolver) bind(bindings []Binding) (bound []*Service, contested map[slo
 	for _, binding := range r.validBindings(bindings) {
 		for _, found := range r.services(r.group(binding.extension())) {
 			at := slot{placeOf(binding.Stack()), found.key()}
+			if present := r.service(at); present != nil && present.claim == found.claim {
+				continue // an older addon that the stack has without the binding
+			}
 			if arrivals[at] = append(arrivals[at], found.on(binding.Stack(), &binding)); len(arrivals[at]) == 1 {
 				slots = append(slots, at)
 			}
@@ -213,7 +216,7 @@ func (r *resolver) fits(b Binding) bool {
 		r.fail(at, mpack.InvalidTarget, "cannot bind %s: no pack provides the stack", b)
 	case stack.failure != nil:
 		r.follow(at, stack.failure, "%s is bound to %s", extension.Place, stack.Place)
-	case !slices.ContainsFunc(extension.MinimumStacks, b.Stack().Meets):
+	case !extension.AnyStack && !slices.ContainsFunc(extension.MinimumStacks, b.Stack().Meets):
 		r.fail(site{extension.release, extension.file(), 0}, mpack.VersionIncompatible,
 			"cannot bind %s: the extension is for %s", b, cmp.Or(anyOf(extension.MinimumStacks, " (or later)"), "no stack"))
 	default:

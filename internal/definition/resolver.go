@@ -218,7 +218,10 @@ func (r *resolver) conflict(what string, sites []site) *Problem {
 	return cause
 }
 
+// brokenDir is the detail that names the directory of brokenFiles.
+const brokenDir = "directory"
+
 // brokenFiles stands for problems that an outline has recorded already.
 func brokenFiles(release, dir string) *Problem {
-	return &Problem{release, mpack.Errorf(mpack.InvalidManifest, "%s of %s has mistakes", dir, release)}
+	return &Problem{release, mpack.Errorf(mpack.InvalidManifest, "%s of %s has mistakes", dir, release).With(brokenDir, dir)}
 }

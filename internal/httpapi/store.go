@@ -47,13 +47,13 @@ func toGCArchive(c store.CollectedArchive) client.StoreGCArchive {
 func toRelease(p store.Pack) client.Release {
 	return client.Release{
 		ID: p.ID, Name: p.Name, Version: p.Version, Description: p.Description, ArchiveDigest: p.Archive, Size: p.Size,
-		Imported: p.Installed, Active: p.Active, BuiltIn: p.BuiltIn, Problem: p.Problem, Caveat: p.Caveat,
+		Imported: p.Installed, Active: p.Active, BuiltIn: p.BuiltIn, Problem: p.Problem, Caveat: p.Caveat, Notes: p.Notes,
 		Signers: texts(p.Signers), Dependencies: texts(p.Dependencies), Stacks: each(p.Stacks, toStack), Hooks: each(p.Hooks, toHook),
 		Services: each(p.Services, func(s store.PackService) client.ReleaseService {
-			return client.ReleaseService{Name: s.Name, Label: s.Label, Stack: toStack(s.Stack), Enabled: s.Enabled, Scripted: s.Scripted}
+			return client.ReleaseService{Name: s.Name, Label: s.Label, Stack: toStack(s.Stack), Enabled: s.Enabled, Scripted: s.Scripted, Obstacles: s.Obstacles}
 		}),
 		Extensions: each(p.Extensions, func(e definition.Extension) client.StackExtension {
-			return client.StackExtension{Name: e.Name, Version: e.Version, MinimumStacks: each(e.MinimumStacks, toStack)}
+			return client.StackExtension{Name: e.Name, Version: e.Version, MinimumStacks: each(e.MinimumStacks, toStack), AnyStack: e.AnyStack, Addon: e.Addon}
 		}),
 	}
 }

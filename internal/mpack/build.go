@@ -36,20 +36,20 @@ func build(w io.Writer, files fs.FS, dir string) (Manifest, error) {
 	if err != nil {
 		return Manifest{}, eachRefusal(err, func(refusal *Error) { refusal.File = ManifestFile })
 	}
-	manifest, err := ParseManifest(content)
+	wrapper, err := wrapperFor(content)
 	if err != nil {
 		return Manifest{}, err
 	}
 	source := &sourcePack{
-		files: files, wrapper: manifest.Name + "-" + manifest.Version, origins: map[string]string{},
+		files: files, wrapper: wrapper, origins: map[string]string{},
 		tree: newTree(&quota{limits: DefaultLimits}), visited: quota{limits: DefaultLimits},
 	}
-	p, err := source.check(dir, content)
+	manifest, listed, err := source.check(dir, content)
 	if err != nil {
 		return Manifest{}, err
 	}
 	archive := newArchiveWriter(w, gzip.DefaultCompression)
-	for _, file := range p.Files {
+	for _, file := range listed {
 		if err := archive.begin(source.wrapper+"/"+file.Path, file); err != nil {
 			return Manifest{}, err
 		}
@@ -60,24 +60,39 @@ func build(w io.Writer, files fs.FS, dir string) (Manifest, error) {
 	return manifest, archive.finish()
 }
 
-// check gathers the files and judges them as an upload would. The result has no digests.
-func (s *sourcePack) check(dir string, manifest []byte) (*Pack, error) {
+// wrapperFor names the top directory of a pack's archive.
+func wrapperFor(content []byte) (string, error) {
+	if older := openOlder(content); older != nil {
+		name, version := older.identity()
+		return name + "-" + version, older.err()
+	}
+	manifest, err := ParseManifest(content)
+	return manifest.Name + "-" + manifest.Version, err
+}
+
+// check gathers the files and judges them as an upload would. They have no digests. An older
+// pack keeps its stray ones, so that its folder and its archive read alike.
+func (s *sourcePack) check(dir string, manifest []byte) (Manifest, []File, error) {
 	dir, _, err := resolve(s.files, ".", dir)
 	if err != nil {
-		return nil, err
+		return Manifest{}, nil, err
 	}
 	if err := s.gather(dir, "", nil); err != nil {
-		return nil, err
+		return Manifest{}, nil, err
 	}
 	if err := s.addShared(); err != nil {
-		return nil, err
+		return Manifest{}, nil, err
 	}
 	found, err := s.tree.settle()
 	if err != nil {
-		return nil, err
+		return Manifest{}, nil, err
 	}
 	found.manifest.content = manifest
-	return found.pack()
+	p, err := found.pack()
+	if err != nil {
+		return Manifest{}, nil, err
+	}
+	return p.Manifest, found.files, nil
 }
 
 // BundleMember is a built archive on disk, at File, and the release that it holds.
@@ -153,7 +168,7 @@ func (m BundleMember) read(s *scanner, shared *quota) (*Pack, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Digest, p.Size = hexSum(sum), counted.size
+	p.identify(hexSum(sum), counted.size)
 	return p, nil
 }
 

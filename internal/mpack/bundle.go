@@ -43,7 +43,7 @@ func parseBundle(content []byte) (*bundleIndex, error) {
 func checkBundle(d *document) {
 	releases, paths := map[string]bool{}, map[string]bool{}
 	for _, member := range d.expectSome(d.root.get("packs")) {
-		name, version := d.expect(member.get("name"), nameForm), d.expect(member.get("version"), versionForm)
+		name, version := d.expect(member.get("name"), listedNameForm), d.expect(member.get("version"), listedVersionForm)
 		if name != "" && version != "" {
 			d.expectNew(member, name+"/"+version, releases)
 		}

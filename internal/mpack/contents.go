@@ -17,14 +17,16 @@ type contents struct {
 	// manifest is the mpack.json or the bundle.json.
 	manifest *node
 	files    []File
-	limits   Limits
+	// beside names what macOS has put next to root.
+	beside []string
+	limits Limits
 }
 
 func (c *contents) isBundle() bool { return path.Base(c.manifest.name) == bundleFile }
 
 // mayBeRoot reports whether the entries so far allow dir to be where the manifest is.
 func (t *tree) mayBeRoot(dir *node) bool {
-	return dir == t.top || dir.parent == t.top && len(t.top.children) == 1
+	return dir == t.top || dir.parent == t.top && t.tops == 1 && !fromMacOS(dir.name)
 }
 
 func manifestsIn(dir *node) (found []*node) {
@@ -43,15 +45,18 @@ func (t *tree) settle() (*contents, error) {
 		return nil, err
 	}
 	root, tops := t.top, slices.Sorted(maps.Keys(t.top.children))
-	if len(tops) == 1 && root.children[tops[0]].isDirectory() {
-		root = root.children[tops[0]]
+	var beside []string
+	if at := slices.IndexFunc(tops, func(name string) bool { return !fromMacOS(name) }); t.tops == 1 && root.children[tops[at]].isDirectory() {
+		root, beside = root.children[tops[at]], slices.Concat(tops[:at], tops[at+1:])
+		files = slices.DeleteFunc(files, func(file File) bool {
+			_, inside := beneath(root.name, file.Path)
+			return !inside
+		})
 		for i := range files {
 			files[i].Path = files[i].Path[len(root.name)+1:]
 		}
 	}
 	switch found := manifestsIn(root); {
-	case len(found) == 0 && slices.ContainsFunc(tops, func(name string) bool { return strings.HasPrefix(name, "._") }):
-		return nil, Errorf(InvalidManifest, "the archive has the ._ files of macOS beside its top directory; make it with COPYFILE_DISABLE=1, or with `howdah pack build`")
 	case len(found) == 0:
 		return nil, Errorf(InvalidManifest, "the archive needs an %s or a %s, at its top or in a sole top directory; its top has %d entries, starting with %q",
 			ManifestFile, bundleFile, len(tops), tops[:min(len(tops), 5)])
@@ -59,8 +64,10 @@ func (t *tree) settle() (*contents, error) {
 		return nil, Errorf(InvalidManifest, "the archive has both an %s and a %s", ManifestFile, bundleFile)
 	case found[0].link != nil:
 		return nil, Errorf(InvalidManifest, "it must be a regular file, not a link").At(path.Base(found[0].name), 0)
+	case len(beside) > 0 && (path.Base(found[0].name) == bundleFile || openOlder(found[0].content) == nil):
+		return nil, Errorf(InvalidManifest, "the archive has the ._ files of macOS, or the like, beside its top directory; make it with COPYFILE_DISABLE=1, or with `howdah pack build`")
 	default:
-		return &contents{root: root, manifest: found[0], files: files, limits: t.quota.limits}, nil
+		return &contents{root: root, manifest: found[0], files: files, beside: beside, limits: t.quota.limits}, nil
 	}
 }
 
@@ -68,6 +75,9 @@ func (t *tree) settle() (*contents, error) {
 func (c *contents) pack() (*Pack, error) {
 	if c.isBundle() {
 		return nil, Errorf(InvalidManifest, "a bundle cannot hold another bundle")
+	}
+	if older := openOlder(c.manifest.content); older != nil {
+		return c.olderPack(older)
 	}
 	manifest, d, err := parseManifest(c.manifest.content)
 	if err != nil {

@@ -98,10 +98,21 @@ type document struct {
 	root     *value
 	code     Code // of its mistakes
 	mistakes []error
+	// repeats are the keys that an object has twice.
+	repeats []*Error
 }
 
 // parseDocument refuses what is not JSON, and keys that are repeated.
 func parseDocument(file string, content []byte) (*document, error) {
+	d, err := parseWithRepeats(file, content)
+	if err == nil && len(d.repeats) > 0 {
+		return nil, d.repeats[0]
+	}
+	return d, err
+}
+
+// parseWithRepeats keeps the last value of a key that is repeated.
+func parseWithRepeats(file string, content []byte) (*document, error) {
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	refuse := func(offset int, format string, args ...any) error {
 		return Errorf(InvalidManifest, format, args...).At(file, 1+bytes.Count(content[:offset], []byte("\n")))
@@ -119,7 +130,7 @@ func parseDocument(file string, content []byte) (*document, error) {
 	if err := tokens.read(root); err != nil {
 		return nil, err
 	}
-	return &document{file: file, content: content, root: root, code: InvalidManifest}, nil
+	return &document{file: file, content: content, root: root, code: InvalidManifest, repeats: tokens.repeats}, nil
 }
 
 // firstForeignByte returns where content stops being UTF-8 text, or -1. A zero byte is the mark of UTF-16.
@@ -139,6 +150,7 @@ type tokenizer struct {
 	file         string
 	content      []byte
 	offset, line int
+	repeats      []*Error
 }
 
 func (t *tokenizer) next() (json.Token, error) {
@@ -160,7 +172,7 @@ func (t *tokenizer) read(v *value) (err error) {
 	if !v.isObject() && !v.isArray() {
 		return nil
 	}
-	keys := map[string]bool{}
+	keys := map[string]*value{}
 	for t.decoder.More() {
 		member := &value{parent: v, index: len(v.members)}
 		if v.isObject() {
@@ -168,15 +180,18 @@ func (t *tokenizer) read(v *value) (err error) {
 			if err != nil {
 				return err
 			}
-			if member.key, _ = key.(string); keys[member.key] {
-				return Errorf(InvalidManifest, "the key %s is given twice", member.path()).At(t.file, t.line)
+			if member.key, _ = key.(string); keys[member.key] != nil && len(t.repeats) < mostMistakes {
+				t.repeats = append(t.repeats, Errorf(InvalidManifest, "the key %.200s is given twice", member.path()).At(t.file, t.line))
 			}
-			keys[member.key] = true
+			keys[member.key] = member
 		}
 		if err := t.read(member); err != nil {
 			return err
 		}
 		v.members = append(v.members, member)
+	}
+	if v.isObject() {
+		v.members = slices.DeleteFunc(v.members, func(member *value) bool { return keys[member.key] != member })
 	}
 	_, err = t.next()
 	return err

@@ -15,7 +15,7 @@ var manifestSchema string
 // compare one value with another are beyond it, and only ParseManifest checks them.
 func ManifestSchema() json.RawMessage { return json.RawMessage(manifestSchema) }
 
-// ParseManifest reads an mpack.json. If it has several mistakes, the error joins an *Error for each.
+// ParseManifest reads an mpack.json that has a schema_version. If it has several mistakes, the error joins an *Error for each.
 func ParseManifest(content []byte) (Manifest, error) {
 	manifest, _, err := parseManifest(content)
 	return manifest, err

@@ -96,6 +96,8 @@ type Pack struct {
 	ManifestJSON string `json:"manifest_json"`
 	// Files are sorted by path. A link is listed as a copy of what it leads to.
 	Files []File `json:"files"`
+	// Older is nil for a pack that has a schema_version.
+	Older *Older `json:"older,omitempty"`
 }
 
 // ID returns the release's name and version, as NAME/VERSION.

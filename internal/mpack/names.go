@@ -15,6 +15,9 @@ const longestPath = 1024 // characters
 var (
 	namePattern    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,127}$`)
 	versionPattern = regexp.MustCompile(`^(0|[1-9][0-9]{0,9})(\.(0|[1-9][0-9]{0,9})){0,4}$`)
+
+	olderNamePattern    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+	olderVersionPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$`)
 )
 
 // form is a rule for a piece of text, and the words that explain it.
@@ -27,7 +30,10 @@ var (
 	nameForm    = form{ValidName, "a name: a letter, then up to 127 letters, digits, hyphens and underscores"}
 	versionForm = form{ValidVersion, "a version such as 1.0.2: one to five numbers of up to ten digits, with no leading zero and no suffix"}
 	pathForm    = form{ValidPath, `a relative path of up to 1024 characters, with no backslash, colon or control character and no empty, "." or ".." part`}
-	digestForm  = form{digest.Valid, "a SHA-256 digest: 64 lower-case hex digits"}
+	// A bundle can list older packs. Its names and versions must be its members' own, which have been checked.
+	listedNameForm    = form{ValidOlderName, nameForm.words}
+	listedVersionForm = form{ValidOlderVersion, versionForm.words}
+	digestForm        = form{digest.Valid, "a SHA-256 digest: 64 lower-case hex digits"}
 )
 
 // ValidName reports whether text can name a pack, an artifact, a stack or a service.
@@ -35,6 +41,15 @@ func ValidName(text string) bool { return namePattern.MatchString(text) }
 
 // ValidVersion reports whether text is one to five numbers with dots between them.
 func ValidVersion(text string) bool { return versionPattern.MatchString(text) }
+
+// ValidOlderName is ValidName for a pack from before Ambari 3.1, whose names can have dots.
+func ValidOlderName(text string) bool { return olderNamePattern.MatchString(text) }
+
+// ValidOlderVersion is ValidVersion for a pack from before Ambari 3.1. It admits 1.10.3-10
+// and 1.0-SNAPSHOT, but not a placeholder such as ${project.version} or VERSION.
+func ValidOlderVersion(text string) bool {
+	return olderVersionPattern.MatchString(text) && strings.ContainsAny(text, "0123456789")
+}
 
 // ValidPath reports whether text can name a file in a pack. Such a path stays
 // inside the directory that it is joined to.
@@ -82,10 +97,10 @@ func cutNumberAndText(part string) (number, text, rest string) {
 	return number, text, ""
 }
 
-// SplitID takes a release's ID, NAME/VERSION, apart.
+// SplitID takes a release's ID, NAME/VERSION, apart. It can be an older pack's.
 func SplitID(id string) (name, version string, ok bool) {
 	name, version, _ = strings.Cut(id, "/")
-	if !ValidName(name) || !ValidVersion(version) {
+	if !ValidOlderName(name) || !ValidOlderVersion(version) {
 		return "", "", false
 	}
 	return name, version, true

@@ -23,7 +23,7 @@ func TestForms(t *testing.T) {
 		{ValidName, []string{"a", "A_b-9", strings.Repeat("a", 128)}, []string{"", "9a", "_a", "a.b", "a\n", "é", strings.Repeat("a", 129)}},
 		{ValidVersion, []string{"0", "1.0.0.4.9999999999"}, []string{"", "01", "1.", ".1", "1.0-1", "v1", "1\n", "1.2.3.4.5.6", "12345678901", "١"}},
 		{ValidPath, []string{"a", ".a/.../b c", strings.Repeat("é", 1024)}, []string{"", ".", "..", "/a", "a/", "a//b", `a\b`, "a:", "\x7f", "\xff"}},
-		{releaseID, []string{"nginx/1.0"}, []string{"", "nginx", "nginx/", "/1", "a/1/2", "a.b/1"}},
+		{releaseID, []string{"nginx/1.0", "a.b/1.0-SNAPSHOT"}, []string{"", "nginx", "nginx/", "/1", "a/1/2", "../1", "a/${v1}", "a/VERSION"}},
 	} {
 		for _, text := range slices.Concat(rule.good, rule.bad) {
 			if want := slices.Contains(rule.good, text); rule.valid(text) != want {
@@ -65,7 +65,7 @@ func FuzzCompareVersions(f *testing.F) {
 		if CompareVersions(a, a+".0") != 0 || ab != -CompareVersions(b, a) || ab*bc >= 0 && ac != cmp.Or(ab, bc) {
 			t.Fatalf("%q, %q and %q are in no order", a, b, c)
 		}
-		if _, version, ok := SplitID("pack/" + a); ok != ValidVersion(a) || ok && (version != a || !ValidPath(a)) {
+		if _, version, ok := SplitID("pack/" + a); ok != ValidOlderVersion(a) || ValidVersion(a) && !ok || ok && (version != a || !ValidPath(a)) {
 			t.Fatalf("%q does not survive in an ID", a)
 		}
 	})

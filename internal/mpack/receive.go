@@ -151,7 +151,7 @@ func (r *receiver) receive(body io.Reader, expected string) (_ *Upload, _ []*spo
 	if err != nil {
 		return nil, nil, err
 	}
-	p.Digest, p.Size = upload.Digest, r.upload.size
+	p.identify(upload.Digest, r.upload.size)
 	upload.Packs = []*Pack{p}
 	r.fail(r.outer.cache.Flush())
 	return upload, []*spool{r.upload}, nil

@@ -90,7 +90,7 @@ func (r *receiver) readMember(n *node, content io.Reader, memberPath string, lis
 	n.file.Digest = m.spool.digest()
 	r.members = append(r.members, m)
 	if m.problem == nil {
-		m.pack.Digest, m.pack.Size = n.file.Digest, n.file.Size
+		m.pack.identify(n.file.Digest, n.file.Size)
 		m.spool.flush()
 		r.fail(r.inner.cache.Flush())
 	}

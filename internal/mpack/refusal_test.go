@@ -124,7 +124,7 @@ func badPacks() []badArchive {
 		{"linked manifest", archiveOf(regular("a", manifestOf("p0", "")), symlink(ManifestFile, "a")), InvalidManifest, "not a link"},
 		{"large manifest", manifest("{", "{"+strings.Repeat(" ", 1<<20)), InvalidManifest, "larger than 1 MiB"},
 		{"wrong manifest", manifest(`"1.0"`, `"1.0-beta"`), InvalidManifest, "mpack.json:2: version is"},
-		{"old manifest", manifest(`"schema_version": 1,`, ""), UnsupportedSchema, "has no schema_version"},
+		{"newer manifest", manifest(`"schema_version": 1,`, `"schema_version": 2,`), UnsupportedSchema, "schema_version is 2"},
 		{"missing directory", manifest(`: "stacks"}`, `: "other"}`), InvalidManifest, `mpack.json:3: artifacts[0].source_dir is "other"`},
 		{"file for a directory", manifest(`: "stacks"}`, `: "mpack.json"}`), InvalidManifest, "source_dir"},
 		{"no files", archiveOf(packOf("p0")[0], directory("stacks")), InvalidManifest, "at least one file"},

@@ -40,9 +40,6 @@ func decodeFile(file string, content []byte, into any, check func(*document)) (*
 	switch schema := d.root.get("schema_version"); {
 	case !d.root.isObject():
 		return nil, d.refusal(InvalidManifest, d.root, "must be an object, not %s", d.root)
-	case schema == nil && file == ManifestFile:
-		return nil, d.refusal(UnsupportedSchema, d.root,
-			`has no schema_version, like a pack from before Ambari 3.1; only packs with "schema_version": 1 can be read`)
 	case schema == nil:
 		return nil, d.refusal(UnsupportedSchema, d.root, `has no schema_version; add "schema_version": 1`)
 	case schema.token != json.Number("1"):

@@ -41,6 +41,8 @@ type tree struct {
 	top              *node
 	quota            *quota
 	entries, implied int
+	// tops counts the children of top, but for those of macOS.
+	tops int
 }
 
 func newTree(q *quota) *tree { return &tree{top: newDirectory(), quota: q} }
@@ -77,8 +79,7 @@ func (t *tree) add(name string, n *node) error {
 	}
 	switch other := parent.children[path.Base(name)]; {
 	case other == nil:
-		n.name, n.parent = name, parent
-		parent.children[path.Base(name)] = n
+		t.attach(parent, name, n)
 	case other.implied && n.isDirectory():
 		other.implied = false
 	case other.implied:
@@ -87,6 +88,14 @@ func (t *tree) add(name string, n *node) error {
 		return badEntry(name, "is given twice")
 	}
 	return nil
+}
+
+func (t *tree) attach(parent *node, name string, n *node) {
+	n.name, n.parent = name, parent
+	parent.children[path.Base(name)] = n
+	if parent == t.top && !fromMacOS(name) {
+		t.tops++
+	}
 }
 
 func (t *tree) makeParents(name string) (*node, error) {
@@ -103,8 +112,8 @@ func (t *tree) makeParents(name string) (*node, error) {
 				return nil, Errorf(UploadLimit, "the archive has more than the limit of %d directories", t.quota.limits.Entries)
 			}
 			child = newDirectory()
-			child.name, child.parent, child.implied = name[:end], parent, true
-			parent.children[name[start:end]] = child
+			child.implied = true
+			t.attach(parent, name[:end], child)
 		case child.link != nil:
 			return nil, badEntry(name, "lies beneath the link %q", child.name)
 		case child.file != nil:

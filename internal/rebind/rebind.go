@@ -30,10 +30,25 @@ func Extensions(packs []client.UploadedPack) (extensions []client.StackExtension
 }
 
 // Bind binds to each stack the first extension of that name that fits it, if one does.
-func Bind(extensions []client.StackExtension, name string, stacks []client.Stack) (bindings []client.ExtensionBinding) {
+func Bind(extensions []client.StackExtension, name string, stacks []client.Stack) []client.ExtensionBinding {
+	return bind(extensions, name, stacks, writtenFor)
+}
+
+// BindAnywhere is Bind, except that an older pack's extension also goes to a stack that it was not written for.
+func BindAnywhere(extensions []client.StackExtension, name string, stacks []client.Stack) []client.ExtensionBinding {
+	return bind(extensions, name, stacks, writtenFor, func(extension client.StackExtension, _ client.Stack) bool { return extension.AnyStack })
+}
+
+// bind tries each rule in turn. An addon is on the stacks that it was written for without a binding.
+func bind(extensions []client.StackExtension, name string, stacks []client.Stack, rules ...func(client.StackExtension, client.Stack) bool) (bindings []client.ExtensionBinding) {
 	for _, stack := range stacks {
-		i := slices.IndexFunc(extensions, func(extension client.StackExtension) bool { return extension.Name == name && fits(extension, stack) })
-		if i < 0 {
+		i := -1
+		for _, fits := range rules {
+			if i < 0 {
+				i = slices.IndexFunc(extensions, func(extension client.StackExtension) bool { return extension.Name == name && fits(extension, stack) })
+			}
+		}
+		if i < 0 || extensions[i].Addon && writtenFor(extensions[i], stack) {
 			continue
 		}
 		binding := client.ExtensionBinding{StackName: stack.Name, StackVersion: stack.Version, ExtensionName: name, ExtensionVersion: extensions[i].Version}
@@ -44,8 +59,18 @@ func Bind(extensions []client.StackExtension, name string, stacks []client.Stack
 	return bindings
 }
 
-// fits reports whether an extension can be bound to a stack.
-func fits(extension client.StackExtension, stack client.Stack) bool {
+// Added reports whether one of the stacks has the older addon of that name without a binding.
+func Added(extensions []client.StackExtension, name string, stacks []client.Stack) bool {
+	return slices.ContainsFunc(extensions, func(extension client.StackExtension) bool {
+		return extension.Name == name && extension.Addon && slices.ContainsFunc(stacks, func(stack client.Stack) bool { return writtenFor(extension, stack) })
+	})
+}
+
+// writtenFor reports whether an extension's author meant it for a stack.
+func writtenFor(extension client.StackExtension, stack client.Stack) bool {
+	if extension.Addon {
+		return slices.Contains(extension.MinimumStacks, stack)
+	}
 	return slices.ContainsFunc(extension.MinimumStacks, func(minimum client.Stack) bool { return mpack.Stack(stack).Meets(mpack.Stack(minimum)) })
 }
 
@@ -56,7 +81,7 @@ func Move(bindings, current []client.ExtensionBinding, old []client.Release, suc
 		if !slices.ContainsFunc(old, func(release client.Release) bool { return Supplies(release, binding) }) {
 			continue
 		}
-		for _, moved := range Bind(extensions, binding.ExtensionName, []client.Stack{binding.Stack()}) {
+		for _, moved := range BindAnywhere(extensions, binding.ExtensionName, []client.Stack{binding.Stack()}) {
 			if !slices.Contains(bindings, moved) {
 				bindings = append(bindings, moved)
 			}

@@ -19,8 +19,11 @@ type offering struct {
 	offers  []offer
 	// problem, if it is set, makes the whole release unavailable.
 	problem *mpack.Error
-	// basis is the other archives that all this was worked out from.
+	// leftOut has the problems of an older pack that cost only a part of it.
+	leftOut []string
+	// basis is the other archives that all this was worked out from, and bound an older pack's bindings at the time.
 	basis []*archive
+	bound []definition.Binding
 }
 
 type offer struct {
@@ -34,7 +37,7 @@ func (s *Store) offerings(ctx context.Context, st *state, ids []string) ([]*offe
 	if err != nil {
 		return nil, err
 	}
-	foundations := slices.DeleteFunc(active, func(a *archive) bool { return len(a.outline.Stacks) == 0 })
+	foundations := slices.DeleteFunc(active, func(a *archive) bool { return len(a.outline.Stacks) == 0 && !a.hasCommonServices() })
 	offerings := make([]*offering, len(ids))
 	for i, id := range ids {
 		if offerings[i], err = s.offering(ctx, st, id, foundations); err != nil || ctx.Err() != nil {
@@ -50,8 +53,11 @@ func (s *Store) offering(ctx context.Context, st *state, id string, foundations 
 	if err != nil {
 		return nil, err
 	}
-	basis := slices.Clone(closure)
+	o, basis := &offering{archive: own[len(own)-1], closure: set(closure)}, slices.Clone(closure)
 	for _, foundation := range foundations {
+		if len(foundation.outline.Stacks) == 0 && o.archive.Older == nil {
+			continue
+		}
 		needed, err := s.archivesOf(ctx, s.db, st, st.closure(foundation.ID()))
 		if err != nil {
 			return nil, err
@@ -60,12 +66,14 @@ func (s *Store) offering(ctx context.Context, st *state, id string, foundations 
 			basis = append(basis, st.closure(foundation.ID())...)
 		}
 	}
-	o := &offering{archive: own[len(own)-1], closure: set(closure)}
+	if o.archive.Older != nil {
+		o.bound = slices.DeleteFunc(slices.Clone(st.bindings), func(b definition.Binding) bool { return supplier(own, b) == nil })
+	}
 	if o.basis, err = s.archivesOf(ctx, s.db, st, without(set(basis), []string{id})); err != nil {
 		return nil, err
 	}
 	if cached, found := s.offers.Load(id); found {
-		if c := cached.(*offering); c.archive == o.archive && slices.Equal(c.closure, o.closure) && slices.Equal(c.basis, o.basis) {
+		if c := cached.(*offering); c.archive == o.archive && slices.Equal(c.closure, o.closure) && slices.Equal(c.basis, o.basis) && slices.Equal(c.bound, o.bound) {
 			return c, nil
 		}
 	}
@@ -81,8 +89,12 @@ func (a *archive) rivals(other *archive) bool {
 }
 
 func (o *offering) resolve() {
-	offers, problems := definition.Offers(o.archive.outline, outlines(o.basis))
-	if len(problems) > 0 {
+	offers, problems := definition.Offers(o.archive.outline, outlines(o.basis), o.bound...)
+	if o.archive.Older != nil && len(offers) > 0 && !slices.ContainsFunc(problems, func(p definition.Problem) bool { return !leavesOut(p) }) {
+		for _, problem := range problems {
+			o.leftOut = append(o.leftOut, problem.Err.Error())
+		}
+	} else if len(problems) > 0 {
 		first := problems[0]
 		if first.Release == o.archive.ID() {
 			first.Release = ""

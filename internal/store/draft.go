@@ -163,7 +163,10 @@ func (d *draft) update(ctx context.Context, arrivals []string) error {
 		return err
 	}
 	d.preview.Title = fmt.Sprintf("update %s to %s", summarise(old), summarise(arrivals))
-	return d.activate(ctx, arrivals)
+	if err := d.activate(ctx, arrivals); err != nil {
+		return err
+	}
+	return d.releaseAddons(ctx, arrivals)
 }
 
 func (d *draft) unbind(ctx context.Context) error {

@@ -71,7 +71,7 @@ func (s *Store) assess(ctx context.Context, before *state, c change, m Mutation)
 			return nil, err
 		}
 	}
-	if problems := newProblems(current.tree, im.tree); len(problems) > 0 {
+	if problems := withoutLeftOut(newProblems(current.tree, im.tree), active, c, m.Action); len(problems) > 0 {
 		return nil, refuseProblems(problems, c)
 	}
 	im.compare(current.tree)

@@ -96,7 +96,7 @@ func (s *Store) Packs(ctx context.Context) ([]Pack, error) {
 		packs[i] = Pack{
 			ID: a.ID(), Name: a.Manifest.Name, Version: a.Manifest.Version, Description: a.Manifest.Description, Archive: a.Digest, Size: a.Size,
 			Installed: r.installed, Active: r.active, BuiltIn: slices.Contains(signers[a.Digest], builtInSigner), Signers: keyIDs(signers[a.Digest]),
-			Dependencies: r.providers(), Hooks: a.Manifest.Hooks, Extensions: a.outline.Extensions, Stacks: a.outline.Stacks,
+			Dependencies: r.providers(), Hooks: a.Manifest.Hooks, Extensions: a.outline.Extensions, Stacks: a.outline.Stacks, Notes: a.notes(),
 		}
 		if packs[i].Caveat, err = s.caveat(ctx, now, a.ID()); err != nil {
 			return nil, err
@@ -104,9 +104,12 @@ func (s *Store) Packs(ctx context.Context) ([]Pack, error) {
 		if o := byID[a.ID()]; o != nil && o.problem != nil {
 			packs[i].Problem = o.problem.Message
 		} else if o != nil {
+			packs[i].Notes = append(packs[i].Notes, abridge(o.leftOut, shownInPlan)...)
 			for _, offered := range o.offers {
-				service := PackService{Name: offered.Name, Label: offered.Label, Stack: offered.Stack, Enabled: o.enabled(now, offered), Scripted: offered.Scripted}
-				packs[i].Services = append(packs[i].Services, service)
+				packs[i].Services = append(packs[i].Services, PackService{
+					Name: offered.Name, Label: offered.Label, Stack: offered.Stack, Enabled: o.enabled(now, offered),
+					Scripted: offered.Scripted, Obstacles: abridge(s.reasonsAgainst(ctx, offered.Service), shownInPlan),
+				})
 			}
 		}
 	}

@@ -72,7 +72,8 @@ func (m Mutation) check() error {
 		return malformed("bindings need activate: true")
 	}
 	for _, b := range m.Bindings {
-		if !mpack.ValidName(b.StackName) || !mpack.ValidVersion(b.StackVersion) || !mpack.ValidName(b.ExtensionName) || !mpack.ValidVersion(b.ExtensionVersion) {
+		if !mpack.ValidOlderName(b.StackName) || !mpack.ValidOlderVersion(b.StackVersion) ||
+			!mpack.ValidOlderName(b.ExtensionName) || !mpack.ValidOlderVersion(b.ExtensionVersion) {
 			return malformed("the binding %q has a malformed name or version", b.String())
 		}
 	}

@@ -13,6 +13,9 @@ func (d *draft) describe(ctx context.Context, im *impact) error {
 	p, c := &d.preview, d.change
 	p.Imports, p.Activates, p.Deactivates, p.Uninstalls = without(sortedKeys(c.Import), d.before.installed()), c.Activate, c.Deactivate, c.Uninstall
 	p.Binds, p.Unbinds = c.Bind, c.Unbind
+	if err := d.describeOlder(ctx, im); err != nil {
+		return err
+	}
 	for _, shift := range im.services {
 		d.describeService(ctx, shift)
 	}
@@ -48,8 +51,8 @@ func (d *draft) describeService(ctx context.Context, shift serviceShift) {
 			}
 		}
 	}
-	if shift.before == nil && service.Scripted {
-		d.warn("%s is described by metainfo.xml: Howdah lists it, but cannot run its scripts yet", service.Name)
+	if shift.after != nil && shift.after.Scripted && !d.warnOfObstacles(ctx, shift.after) && shift.before == nil {
+		d.warnEach(service.Name+" is run by its own scripts", []string{"they run as root, and need Python 3 on the hosts"})
 	}
 	d.preview.Services = append(d.preview.Services, described)
 }

@@ -67,6 +67,7 @@ type Store struct {
 	archives    sync.Map // of *archive, by digest
 	offers      sync.Map // of *offering, by release ID
 	definitions sync.Map // of *pack.Service, by the definition's digest
+	verdicts    sync.Map // of a definition's obstacles
 }
 
 // Open returns a store, and teaches the engine its kinds of step. Call Start next.

@@ -118,7 +118,9 @@ type Pack struct {
 	// Problem says why it is unavailable, if it is.
 	Problem string
 	// Caveat is that of Store.Caveat.
-	Caveat   string
+	Caveat string
+	// Notes tell how a pack from before Ambari 3.1 is read, and what is left out of it.
+	Notes    []string
 	Services []PackService
 }
 
@@ -127,6 +129,8 @@ type PackService struct {
 	Name, Label       string
 	Stack             mpack.Stack
 	Enabled, Scripted bool
+	// Obstacles say why it cannot run.
+	Obstacles []string
 }
 
 // Snapshot is a set of active releases and bindings that has been in effect.

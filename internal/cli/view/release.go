@@ -45,7 +45,11 @@ func (p Printer) Release(report ReleaseReport, clusters []client.Cluster) {
 		fact("Stack", stack.String())
 	}
 	for _, extension := range report.Extensions {
-		fact("Extension", extension.Name+"/"+extension.Version)
+		if extension.Addon {
+			fact("Addon", extension.Name+"/"+extension.Version)
+		} else {
+			fact("Extension", extension.Name+"/"+extension.Version)
+		}
 	}
 	for _, hook := range report.Hooks {
 		fact("Hook", hook.Name+": "+hookTerms(hook))
@@ -55,6 +59,7 @@ func (p Printer) Release(report ReleaseReport, clusters []client.Cluster) {
 		p.unavailable(report.ID, report.Problem)
 	}
 	p.caveat(report.Release)
+	p.list("It is a pack from before Ambari 3.1:", report.Notes)
 	p.releaseServices(report.Services)
 	p.deployments(report.Deployments)
 	if len(report.Usages) > 0 {
@@ -79,6 +84,27 @@ func (p Printer) releaseServices(services []client.ReleaseService) {
 	}
 	p.Line("")
 	p.Table("SERVICE\tLABEL\tSTACK\tENABLED\tFORMAT", rows)
+	told := map[string]bool{}
+	for _, service := range services {
+		verdict := fmt.Sprint(service.Name, service.Obstacles)
+		if !service.Scripted || told[verdict] {
+			continue
+		}
+		if told[verdict] = true; len(service.Obstacles) == 0 {
+			p.Line("\n%s is run by its own scripts: as root, with Python 3 on the hosts.", service.Name)
+		}
+		p.list(service.Name+" cannot run:", service.Obstacles)
+	}
+}
+
+// list prints nothing if there are no lines.
+func (p Printer) list(title string, lines []string) {
+	if len(lines) > 0 {
+		p.Line("\n%s", title)
+	}
+	for _, line := range lines {
+		p.Line("    %s", oneLine(line))
+	}
 }
 
 func (p Printer) deployments(deployed []DeployedService) {
