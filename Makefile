@@ -3,12 +3,15 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+RUFF_VERSION := 0.17.8
+MYPY_VERSION := 2.5.0
+PYTHON_TOOLS := bin/tools/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)/bin
 TYPESCRIPT := typescript@7.1.2
 BIOME := @biomejs/biome@2.6.12
 
 CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
 
-.PHONY: build images demo test lint e2e e2e-hosts e2e-console e2e-kube bench generate clean
+.PHONY: build images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube bench generate clean
 
 build:
 	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
@@ -34,12 +37,23 @@ test:
 	scripts/need.sh java maven postgresql python3 jinja2 curl chromium
 	go test -timeout 20m ./...
 
-lint: $(GOLANGCI_LINT)
+lint: $(GOLANGCI_LINT) lint-python
 	scripts/need.sh shellcheck npm
 	$(GOLANGCI_LINT) run
 	find .ci bench internal packs scripts test -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck {} +
 	npx --yes --package $(TYPESCRIPT) tsc --project internal/console/jsconfig.json
 	npx --yes $(BIOME) lint --error-on-warnings internal/console/static/*.js
+
+lint-python: $(PYTHON_TOOLS)/mypy
+	$(PYTHON_TOOLS)/ruff check internal/pyscript
+	$(PYTHON_TOOLS)/ruff format --check internal/pyscript
+	$(PYTHON_TOOLS)/mypy --strict --implicit-reexport --cache-dir bin/tools/mypy-cache internal/pyscript/library/resource_management
+
+# Jinja2 is there for its types.
+$(PYTHON_TOOLS)/mypy:
+	scripts/need.sh python3-venv
+	/usr/bin/python3 -m venv $(dir $(PYTHON_TOOLS))
+	$(PYTHON_TOOLS)/pip install --quiet ruff==$(RUFF_VERSION) mypy==$(MYPY_VERSION) jinja2==3.1.6
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin/tools) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -2,7 +2,7 @@
 # Installs whichever of the named tools are missing, on Debian or Ubuntu. Without the
 # right to, it prints the one command that will.
 #
-#   need.sh java jdk maven postgresql python3 jinja2 shellcheck iproute2 curl ansible-core busybox-static kube-lab chromium npm
+#   need.sh java jdk maven postgresql python3 jinja2 python3-venv shellcheck iproute2 curl ansible-core busybox-static kube-lab chromium npm
 set -eu
 
 has_java_17() {
@@ -49,6 +49,7 @@ missing() {
     postgresql) has_postgresql || echo postgresql ;;
     python3) [ -x /usr/bin/python3 ] || echo python3 ;; # a service's user cannot reach one in a home directory
     jinja2) /usr/bin/python3 -c 'import jinja2' 2>/dev/null || echo python3-jinja2 ;;
+    python3-venv) /usr/bin/python3 -c 'import ensurepip' 2>/dev/null || echo python3-venv ;;
     iproute2) PATH=$PATH:/usr/sbin:/sbin has ip || echo iproute2 ;;
     busybox-static) [ -x /bin/busybox ] && ! ldd /bin/busybox >/dev/null 2>&1 || echo busybox-static ;;
     kube-lab) lab_packages ;;

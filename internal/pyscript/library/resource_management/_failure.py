@@ -53,7 +53,7 @@ def _missing(error: BaseException) -> Optional[str]:
         return None
     first, last = str(quoted[0]), str(quoted[-1])
     if isinstance(error, ImportError):
-        if (error.name or last).startswith(("resource_management", "ambari_")):
+        if re.match(r"(from )?(resource_management|ambari_)", error.name or _failed_line(error)):
             return first
     elif isinstance(error, NameError):
         if first in _absent.NAMES.split():
@@ -64,6 +64,14 @@ def _missing(error: BaseException) -> Optional[str]:
         if last in _absent.SCRIPT_MEMBERS.split():
             return f"Script.{last}"
     return None
+
+
+def _failed_line(error: BaseException) -> str:
+    """Python 3.6 does not say from which module a name could not be imported."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    return (frames[-1].line or "") if frames else ""
 
 
 def _place(error: BaseException) -> str:

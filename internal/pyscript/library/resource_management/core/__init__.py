@@ -1,4 +1,4 @@
-from resource_management.core import shell
+from resource_management.core import base, shell
 from resource_management.core.environment import Environment
 from resource_management.core.exceptions import *
 from resource_management.core.logger import Logger

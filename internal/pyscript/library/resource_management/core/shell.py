@@ -25,7 +25,8 @@ def quote_bash_args(command: object) -> str:
 
 def as_sudo(command: Command, env: Optional[Mapping[str, str]] = None) -> str:
     """Gives the command as it is, since the script already has all the rights that the agent has."""
-    return _text(["env", *(f"{name}={value}" for name, value in env.items())]) + " " + _text(command) if env else _text(command)
+    settings = [f"{name}={value}" for name, value in (env or {}).items()]
+    return f"{_text(['env', *settings])} {_text(command)}" if settings else _text(command)
 
 
 def as_user(command: Command, user: str, env: Optional[Mapping[str, str]] = None) -> str:
@@ -64,7 +65,7 @@ def checked_call(
 ) -> Tuple[Any, ...]:
     """Gives (status, output), or (status, output, errors) with stderr=subprocess.PIPE."""
     for name in unknown:
-        raise Fail(lacks(f"argument {name} of call and checked_call"))
+        raise Fail(lacks(f"argument {name} of checked_call"))
     if stderr not in (_PIPE, _STDOUT):
         raise Fail(lacks("stderr other than subprocess.PIPE and subprocess.STDOUT"))
     job = _Job(_text(command), None if sudo else user, cwd, env or {}, path)

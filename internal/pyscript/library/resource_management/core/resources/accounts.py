@@ -1,4 +1,3 @@
-import os
 from typing import List, Optional, Sequence, Union
 
 from resource_management.core import _identity
@@ -38,8 +37,7 @@ def User(
         now = {"-u": found.pw_uid, "-g": found.pw_gid, "-d": found.pw_dir, "-s": found.pw_shell, "-c": found.pw_gecos}
         wanted["-g"] = _group_id(gid)
         wanted = {flag: value for flag, value in wanted.items() if str(value) != str(now[flag])}
-        member_of = os.getgrouplist(name, found.pw_gid)
-        joined = [group for group in joined if _group_id(group) not in member_of]
+        joined = [group for group in joined if not _is_member(name, group)]
     elif gid is None and _identity.find_group(name):
         wanted["-g"] = name  # useradd would fail to create it again
     flags = [word for flag, value in wanted.items() if value is not None for word in (flag, str(value))]
@@ -69,6 +67,11 @@ def Group(name: str, *, action: str = "create", gid: Union[int, str, None] = Non
         _administer(f"change the group {name}", "groupmod", flags, name)
     else:
         _identity.need_root(f"manage the group {name}")
+
+
+def _is_member(user: str, group: str) -> bool:
+    found = _identity.find_group(group)
+    return found is not None and user in found.gr_mem
 
 
 def _group_id(group: Union[int, str, None]) -> Union[int, str, None]:

@@ -11,7 +11,10 @@ from resource_management.core.logger import Logger
 __all__ = ["Directory", "Execute", "File", "Link"]
 
 # An empty setting easily turns a path into one of these.
-_SYSTEM_FOLDERS = "/ /bin /boot /dev /etc /home /lib /lib64 /media /mnt /opt /proc /root /run /sbin /srv /sys /tmp /usr /usr/bin /usr/lib /usr/lib64 /usr/local /usr/sbin /var /var/lib /var/log"  # noqa: E501
+_SYSTEM_FOLDERS = """
+/ /bin /boot /dev /etc /home /lib /lib64 /media /mnt /opt /proc /root /run /sbin /srv /sys /tmp
+/usr /usr/bin /usr/lib /usr/lib64 /usr/local /usr/sbin /var /var/lib /var/log
+"""
 
 
 @resource
@@ -114,8 +117,9 @@ def Directory(
     uid, gid, mode = _identity.uid(owner), _identity.gid(group), _mode(mode)
     if recursive_ownership:
         _spare_system(path, "change the owner of everything in")
-    if not create_parents:
-        _need_parent(path)
+    if create_parents:
+        os.makedirs(os.path.dirname(path), 0o755, exist_ok=True)  # apart, or Python 3.6 would give them the mode
+    _need_parent(path)
     os.makedirs(path, 0o755 if mode is None else mode, exist_ok=True)
     _files.set_access(path, mode, uid, gid)
     if recursive_ownership:

@@ -18,11 +18,20 @@ _USAGE = "COMMAND COMMAND_JSON PACKAGE_DIR STRUCTURED_OUT_JSON LOG_LEVEL TMP_DIR
 _EXIT_FAILED, _EXIT_NOT_RUNNING = 1, 3
 
 
+class _Repositories:
+    """Apache's reference packs call this in every install."""
+
+    def create_repo_files(self) -> None:
+        if (Script.config.get("repositoryFile") or {}).get("repositories"):
+            raise Fail(lacks("way to add package repositories"))
+
+
 class Script:
     """A component's script subclasses this, with a method for each command, and calls execute()."""
 
     config = ConfigDictionary({})
     structuredOut: ClassVar[Dict[str, Any]] = {}
+    repository_util = _Repositories()
     command_name = ""
     basedir = ""
     stroutfile = ""

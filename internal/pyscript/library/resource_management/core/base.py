@@ -1,0 +1,3 @@
+"""Packs import Fail from here too."""
+
+from resource_management.core.exceptions import Fail
