@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"howdah.dev/howdah/internal/mpack/mpacktest"
+	"howdah.dev/howdah/internal/pyscript"
 )
 
 func unpack(t *testing.T, p mpacktest.Older) {
@@ -36,6 +37,7 @@ func verdicts(summary Summary) (lines []string) {
 func TestInspectSaysWhyAServiceCannotRun(t *testing.T) {
 	const (
 		common, addon = mpacktest.OlderCommon, mpacktest.OlderAddon
+		script        = common + "package/scripts/server.py"
 		noStack       = "SEARCH missing-stack search/mpack.json:9"
 	)
 	sound := mpacktest.NewOlder("1.0")
@@ -49,9 +51,16 @@ func TestInspectSaysWhyAServiceCannotRun(t *testing.T) {
 	}{
 		"on the built-in stack": {edited("search/mpack.json", `"HDP", "stack_version": "2.6"`, `"HOWDAH", "stack_version": "1.0"`), []string{"SEARCH runs"}, false},
 		"only the stack":        {sound, []string{noStack}, true},
-		"another script type":   {edited(common+"metainfo.xml", "PYTHON", "SHELL"), []string{"SEARCH not-python " + common + "metainfo.xml:4", noStack}, true},
-		"a child's package":     {sound.With(addon+"package/other.py", ""), []string{"SEARCH missing-script " + common + "metainfo.xml:4", noStack}, true},
-		"no parent":             {edited(addon+"metainfo.xml", "1.10.3-10", "9"), []string{"SEARCH missing-parent " + addon + "metainfo.xml:2", noStack}, false},
+		"Python 2":              {edited(script, "print('up')", "print 'up'"), []string{"SEARCH " + pyscript.KindSyntax + " " + script + ":5", noStack}, true},
+		"Python 2 that a child's package replaces": {
+			edited(script, "print('up')", "print 'up'").With(addon+"package/scripts/server.py", sound[script]), []string{noStack}, true,
+		},
+		"a function that is lacking": {
+			edited(script, "import Script", "import Script, no_such_function"), []string{"SEARCH " + pyscript.KindLibrary + " " + script + ":1", noStack}, true,
+		},
+		"another script type": {edited(common+"metainfo.xml", "PYTHON", "SHELL"), []string{"SEARCH not-python " + common + "metainfo.xml:4", noStack}, true},
+		"a child's package":   {sound.With(addon+"package/other.py", ""), []string{"SEARCH missing-script " + common + "metainfo.xml:4", noStack}, true},
+		"no parent":           {edited(addon+"metainfo.xml", "1.10.3-10", "9"), []string{"SEARCH missing-parent " + addon + "metainfo.xml:2", noStack}, false},
 		"a mistake in the parent": {
 			sound.With(common+"configuration/search-env.xml", "<configuration>\n<"), []string{"SEARCH mistake " + common + "configuration/search-env.xml:2", noStack}, false,
 		},

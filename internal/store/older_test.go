@@ -66,7 +66,7 @@ func TestAnOlderAddonNeedsNoBindingWhereItsStackIs(t *testing.T) {
 	s.do(s.bringing(store.Install, mpacktest.NewOlder("1.0-SNAPSHOT")))
 	places := func() (stacks []string) {
 		for _, item := range got(s.Catalog(s.ctx))(t).Items {
-			stacks = append(stacks, item.Stack.String())
+			stacks = append(stacks, item.String())
 		}
 		return stacks
 	}
