@@ -4,13 +4,14 @@ import "context"
 
 // Command is work that an operator can ask of a service, such as BACKUP.
 type Command struct {
-	Name         string             `json:"name"`
-	Title        string             `json:"title"`
-	Component    string             `json:"component"`
-	Hosts        []string           `json:"hosts" doc:"Where it can run."`
-	Anywhere     bool               `json:"anywhere,omitempty" doc:"It does the same on each host, so none need be named."`
-	Parameters   []CommandParameter `json:"parameters"`
-	Confirmation *Confirmation      `json:"confirmation,omitempty" doc:"It must be named to run the command."`
+	Name          string             `json:"name"`
+	Title         string             `json:"title"`
+	Component     string             `json:"component"`
+	Hosts         []string           `json:"hosts" doc:"Where it can run."`
+	Anywhere      bool               `json:"anywhere,omitempty" doc:"It does the same on each host, so none need be named."`
+	Parameters    []CommandParameter `json:"parameters"`
+	AnyParameters bool               `json:"any_parameters,omitempty" doc:"It is a script, and gets whichever arguments are given."`
+	Confirmation  *Confirmation      `json:"confirmation,omitempty" doc:"It must be named to run the command."`
 }
 
 // CommandParameter is something that a command can be told.

@@ -17,6 +17,8 @@ func changedInstance(task wire.Task) *render.Ref {
 	switch {
 	case task.Configure != nil:
 		return &task.Configure.Ref
+	case task.RunInstall != nil:
+		return task.RunInstall
 	case task.Initialise != nil:
 		return &task.Initialise.Ref
 	case task.Start != nil:
@@ -45,6 +47,8 @@ func (d *dispatcher) perform(ctx context.Context, t *activeTask, task wire.Task)
 		err = errors.New("the task has no ID")
 	case task.Configure != nil:
 		result.Note, err = d.host.Configure(ctx, task)
+	case task.RunInstall != nil:
+		result.Note, err = d.host.RunInstall(ctx, task.ID, *task.RunInstall, progress)
 	case task.Initialise != nil:
 		result.Note, err = d.host.Initialise(ctx, task.ID, *task.Initialise, progress)
 	case task.Start != nil:

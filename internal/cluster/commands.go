@@ -21,6 +21,8 @@ type CommandInfo struct {
 	// Anywhere means that no host need be named.
 	Anywhere   bool
 	Parameters map[string]pack.Parameter
+	// AnyParameters means that a script gets whichever are given.
+	AnyParameters bool
 	// Confirmation is set if it could cost data.
 	Confirmation *Confirmation
 }
@@ -47,6 +49,7 @@ func (m *Manager) Commands(ctx context.Context, target Target) (infos []CommandI
 
 func describeCommand(target Target, name string, command render.ServiceCommand) CommandInfo {
 	info := CommandInfo{Name: name, Title: command.Title, Component: command.Component, Hosts: sortedKeys(command.Runs), Anywhere: command.Anywhere, Parameters: command.Parameters}
+	info.AnyParameters = command.AnyParameters
 	if command.Confirm != "" {
 		info.Confirmation = &Confirmation{Name: strings.ToLower(name) + ":" + target.String(), Reason: command.Confirm}
 	}
@@ -88,6 +91,9 @@ func (m *Manager) RunCommand(ctx context.Context, caller Caller, target Target, 
 		return operation.Operation{}, err
 	}
 	run := wire.Run{Ref: render.Ref{Cluster: target.Cluster, Service: target.Service, Component: command.Component, Host: host}, Command: command.Runs[host], Name: name, Env: env}
+	if command.AnyParameters {
+		run.Env, run.Parameters = nil, env
+	}
 	if !m.hosts(ctx, []string{host})[host].Online {
 		return operation.Operation{}, refuse(ErrConflict, "cannot run %s on %s: its agent is not connected", name, host)
 	}
@@ -113,6 +119,9 @@ func (c CommandInfo) chooseHost(host string) (string, error) {
 
 // environment is how arguments reach a command, so that they stay text whatever they hold.
 func (c CommandInfo) environment(arguments map[string]string) (map[string]string, error) {
+	if c.AnyParameters {
+		return arguments, nil
+	}
 	for _, name := range sortedKeys(arguments) {
 		if _, known := c.Parameters[name]; !known {
 			return nil, refuse(ErrInvalid, "%s has no parameter %q%s", c.Name, name, suggest.Hint(name, sortedKeys(c.Parameters)))

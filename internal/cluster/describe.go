@@ -59,7 +59,7 @@ func (p *planner) describe(ctx context.Context, desired *state) error {
 }
 
 func (p *planner) warnOfRestart(desired *state, w *work) {
-	if len(desired.Choices.Hosts[keyOf(w.ref)]) == 1 {
+	if len(desired.Choices.Hosts[keyOf(w.ref)]) == 1 && !w.status.Client {
 		p.warn("%s has one instance, so it is unavailable while it restarts", keyOf(w.ref))
 	}
 	if cost := desired.service(w.ref.Service).Rules[w.ref.Component].RestartCost; cost != "" {
@@ -80,6 +80,9 @@ func (p *planner) details(w *work) (details []string) {
 		if paths := pathsOf(w.want.Data); len(paths) > 0 {
 			details = append(details, "data"+in(paths))
 		}
+	}
+	if w.action == Add && w.want.Script != nil {
+		details = append(details, scriptSummary(w.want.Script))
 	}
 	if w.join && !w.afresh {
 		details = append(details, "take its data from the others")
@@ -108,6 +111,14 @@ func summary(instance *render.Instance) string {
 		parts = append(parts, "ports "+strings.Join(ports, " "))
 	}
 	return strings.Join(parts, ", ")
+}
+
+func scriptSummary(script *render.Script) string {
+	text := "install it with " + script.Path
+	if len(script.Users) > 0 {
+		text += ", after creating whichever of these users is missing: " + strings.Join(script.Users, " ")
+	}
+	return text
 }
 
 // differ compares each pair of files once, however many hosts have it.

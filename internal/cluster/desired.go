@@ -39,7 +39,7 @@ func (s *scene) desired() *state {
 
 func (s *scene) summarise(service *layout.Service) serviceState {
 	summary := serviceState{
-		Name: service.Name, After: s.startOrder(service), Stopped: s.stopped(service.Name),
+		Name: service.Name, After: s.startOrder(service), Waits: service.Waits, Stopped: s.stopped(service.Name),
 		Record: service.Record, Check: service.Check, Commands: service.Commands, Rules: rulesOf(service.Definition),
 	}
 	if current := s.current.service(service.Name); current != nil {

@@ -17,6 +17,7 @@ type graph struct {
 	phase operation.Phase
 	// barriers finds the position of each barrier in steps, by its key.
 	barriers map[string]int
+	waits    []layout.Wait
 }
 
 func newGraph(phase operation.Phase) *graph { return &graph{phase: phase, barriers: map[string]int{}} }
@@ -46,6 +47,7 @@ func (g *graph) barrier(name string, needs ...string) string {
 // orderStarts makes "may start KEY" wait for "started KEY" of what a component starts after. "running SERVICE"
 // waits for all of its components. "up SERVICE" is for the caller to complete, and is what consumers wait for.
 func (g *graph) orderStarts(services []serviceState, needs ...string) {
+	g.honour(services...)
 	for _, service := range services {
 		g.barrier("up "+service.Name, g.barrier("running "+service.Name))
 		for _, component := range components(service) {
@@ -64,6 +66,7 @@ func (g *graph) orderStarts(services []serviceState, needs ...string) {
 
 // orderStops is the reverse of orderStarts, and also stops a service before those that it uses.
 func (g *graph) orderStops(services []serviceState, needs ...string) {
+	g.honour(services...)
 	for _, service := range services {
 		for _, component := range components(service) {
 			key := layout.Key(service.Name, component)
@@ -88,6 +91,7 @@ func components(service serviceState) (names []string) {
 
 // finish returns the steps with each need named once.
 func (g *graph) finish() []operation.StepSpec {
+	g.addWaits()
 	for i := range g.steps {
 		g.steps[i].Needs = slices.Compact(slices.Sorted(slices.Values(g.steps[i].Needs)))
 	}
@@ -138,7 +142,9 @@ func (g *graph) addCheck(service serviceState, check render.Check, needs ...stri
 	for _, used := range service.Uses {
 		needs = append(needs, g.barrier("checked "+used))
 	}
-	g.barrier("checked "+service.Name, g.add(stepCheck, service.Name, "check "+service.Name+": "+service.Check.Title, check.On.Host, check, needs...))
+	g.honour(service)
+	turn := g.barrier("may check "+service.Name, needs...)
+	g.barrier("checked "+service.Name, g.add(stepCheck, service.Name, "check "+service.Name+": "+service.Check.Title, check.On.Host, check, turn))
 }
 
 func (p *planner) addInstalls(g *graph) {

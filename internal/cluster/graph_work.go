@@ -166,7 +166,12 @@ func (p *planner) addConfigure(g *graph, w *work, turn string) string {
 		// Until its turn it keeps the files that are known to work, in case it crashes or reboots.
 		return g.addFor(stepConfigure, "configure", w.ref, files, turn)
 	}
-	g.barrier("configured", g.addFor(stepConfigure, "configure", w.ref, files, "published"))
+	configured := g.addFor(stepConfigure, "configure", w.ref, files, "published")
+	if key := keyOf(w.ref); w.want.Script != nil && !w.status.Running() {
+		configured = g.addFor(stepRunInstall, "install", w.ref, w.ref, configured, g.barrier("may install "+key))
+		g.barrier("installed "+key, configured)
+	}
+	g.barrier("configured", configured)
 	return turn
 }
 

@@ -24,6 +24,8 @@ func (p *planner) guardData() {
 		case w.action == Drain || w.abandoned:
 		case w.action == Remove && w.have == nil:
 			p.confirm("remove", w.ref, "The server has no record of it, so it may hold data. Any such files stay on disk.")
+		case w.action == Remove && w.have.Script != nil && !w.have.Script.IsClient():
+			p.confirm("remove", w.ref, "Only its scripts know whether it holds data. What they installed and stored stays on disk.")
 		case len(dropped) == 0:
 		case w.action == Remove:
 			p.confirm("remove", w.ref, "It holds data, which the service will no longer have. The files stay on disk%s.", in(dropped))

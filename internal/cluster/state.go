@@ -71,6 +71,8 @@ type serviceState struct {
 	Uses  []string `json:"uses,omitempty"`
 	// After lists, for each component, the layout.Key of those that start before it.
 	After map[string][]string `json:"after,omitempty"`
+	// Waits is the further order that scripted services ask of its commands.
+	Waits []layout.Wait `json:"waits,omitempty"`
 	// Rules holds, by component, what its pack says about changing it.
 	Rules   map[string]rules `json:"rules,omitempty"`
 	Upgrade *upgrade         `json:"upgrade,omitempty"`

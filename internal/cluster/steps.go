@@ -28,6 +28,7 @@ const (
 	stepPublish    = "cluster.publish"
 	stepSettle     = "cluster.settle"
 	stepConfigure  = "instance.configure"
+	stepRunInstall = "instance.install"
 	stepInitialise = "instance.initialise"
 	stepStart      = "instance.start"
 	stepRestart    = "instance.restart"
@@ -97,6 +98,9 @@ func (m *Manager) handleSteps() {
 	handle(m, stepRestart, func(ctx context.Context, a operation.Attempt, task wire.Restart) (operation.Outcome, error) {
 		return m.call(ctx, a, wire.Task{Restart: &task})
 	})
+	handle(m, stepRunInstall, func(ctx context.Context, a operation.Attempt, ref render.Ref) (operation.Outcome, error) {
+		return m.call(ctx, a, wire.Task{RunInstall: &ref})
+	})
 	handle(m, stepStop, func(ctx context.Context, a operation.Attempt, ref render.Ref) (operation.Outcome, error) {
 		return m.call(ctx, a, wire.Task{Stop: &ref})
 	})
@@ -120,6 +124,9 @@ func handle[Input any](m *Manager, kind string, run func(context.Context, operat
 }
 
 func (m *Manager) fetch(ctx context.Context, a operation.Attempt, input fetchInput) (operation.Outcome, error) {
+	if input.Origin.Archive != "" {
+		input.Origin.Files = m.store.PackFiles(ctx, input.Origin.Archive)
+	}
 	artifact, err := m.software.Fetch(ctx, input.Key, input.Origin, func(text string, done, total int64) {
 		a.Report(operation.Progress{Text: text, Done: done, Total: total})
 	})

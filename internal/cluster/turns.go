@@ -10,6 +10,7 @@ import (
 	"howdah.dev/howdah/internal/cluster/layout"
 	"howdah.dev/howdah/internal/cluster/spec"
 	"howdah.dev/howdah/internal/pack"
+	"howdah.dev/howdah/internal/pack/metainfo"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -119,7 +120,7 @@ func (s *serviceState) startOrder() (order []string) {
 		entered.add(component)
 		for _, part := range present {
 			for _, other := range present {
-				if first(part) == component && slices.Contains(s.After[part], layout.Key(s.Name, other)) {
+				if first(part) == component && s.startsAfter(part, other) {
 					visit(first(other))
 				}
 			}
@@ -130,6 +131,13 @@ func (s *serviceState) startOrder() (order []string) {
 		visit(first(component))
 	}
 	return order
+}
+
+func (s *serviceState) startsAfter(component, other string) bool {
+	own, earlier := layout.Key(s.Name, component), layout.Key(s.Name, other)
+	return slices.Contains(s.After[component], earlier) || slices.ContainsFunc(s.Waits, func(wait layout.Wait) bool {
+		return wait.Command == layout.Command{Subject: own, Name: metainfo.Restart} && wait.For.Subject == earlier
+	})
 }
 
 // turnOrder has a rollback undo an upgrade from its end: workers must not be newer than their masters.

@@ -67,6 +67,8 @@ type Stack struct {
 	Digest string
 	// Services are by Key.
 	Services map[string]*Service
+
+	group *group
 }
 
 // Service is one service on one stack, whether service.yaml or metainfo.xml describes it.

@@ -11,7 +11,7 @@ import (
 )
 
 // Format is raised when Read would sum up the same pack differently.
-const Format = 2
+const Format = 3
 
 // Outline sums up the definitions in one pack. It is stored as JSON, and holds no
 // file's content and no config value.

@@ -101,6 +101,12 @@ func (r *reader) configTypes(dir folder, configDir string) []string {
 	return types
 }
 
+func (r *reader) checkOrder(dir folder) {
+	if file, found := findFile(dir.files, metainfo.OrderFile); found {
+		readXML(r, dir, file, pack.LargestDescription, metainfo.ReadOrder)
+	}
+}
+
 func (r *reader) groups(source folder, kind Kind) {
 	for name, dir := range source.versions() {
 		if !r.takeVersion(kind, dir.path) {
@@ -142,6 +148,7 @@ func (r *reader) group(dir folder, place Place) {
 		return
 	}
 	r.configTypes(dir, metainfo.ConfigDir)
+	r.checkOrder(dir)
 	group := Group{
 		Place: place, Path: dir.path, Extends: described.Extends, ExtendsLine: described.ExtendsLine, Broken: len(r.Problems) > before,
 		Digest: digestOf(dir.files, func(file string) bool { return !strings.HasPrefix(file, "services/") || strings.Count(file, "/") < 2 }),

@@ -54,6 +54,7 @@ func (r *reader) directory(dir folder, name string, into Directory) {
 
 func (r *reader) scripted(dir folder, file mpack.File, places int) []metainfo.Service {
 	services := readXML(r, dir, file, pack.LargestDescription, metainfo.ReadServices)
+	r.checkOrder(dir)
 	if len(services) == 0 {
 		r.configTypes(dir, metainfo.ConfigDir)
 	} else if !r.takeServices((len(services)-1)*places, path.Join(dir.path, file.Path)) {

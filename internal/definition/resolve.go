@@ -19,7 +19,7 @@ func Resolve(packs []*Outline, bindings []Binding) *Tree {
 	}
 	tree := &Tree{Stacks: map[mpack.Stack]*Stack{}}
 	for _, g := range r.stacks() {
-		stack := &Stack{Stack: g.stack(), Release: g.release, Active: g.Active, Digest: g.digest, Services: map[string]*Service{}}
+		stack := &Stack{Stack: g.stack(), Release: g.release, Active: g.Active, Digest: g.digest, Services: map[string]*Service{}, group: g}
 		for _, found := range r.services(g) {
 			stack.Services[found.key()] = found.on(stack.Stack, nil)
 		}

@@ -37,7 +37,7 @@ type site struct {
 
 // groupClaim is a pack's version of a stack or an extension.
 type groupClaim struct {
-	release string
+	release, archive string
 	*Group
 }
 
@@ -95,7 +95,7 @@ func newResolver(packs []*Outline) *resolver {
 	}
 	for _, outline := range r.packs {
 		for i, declared := range outline.Groups {
-			r.groupClaims[declared.Place] = append(r.groupClaims[declared.Place], groupClaim{outline.Release, &outline.Groups[i]})
+			r.groupClaims[declared.Place] = append(r.groupClaims[declared.Place], groupClaim{outline.Release, outline.Archive, &outline.Groups[i]})
 		}
 		for claimed := range outline.claims {
 			r.index(claimed)

@@ -54,6 +54,8 @@ func outdated(protocol int, task *wire.Task) *wire.Result {
 		lacks = "secrets, checkers and commands"
 	case protocol < wire.ProtocolOfHooks && (task.Initialise != nil && task.Initialise.Join || task.Configure != nil && needsHooks(task.Configure)):
 		lacks = "hooks, roles and maintenance"
+	case protocol < wire.ProtocolOfScripts && task.Configure != nil && task.Configure.Script != nil:
+		lacks = "packs' scripts"
 	default:
 		return nil
 	}

@@ -39,6 +39,6 @@ func toCommand(c cluster.CommandInfo) client.Command {
 	})
 	return client.Command{
 		Name: c.Name, Title: c.Title, Component: c.Component, Hosts: texts(c.Hosts), Anywhere: c.Anywhere,
-		Parameters: parameters, Confirmation: (*client.Confirmation)(c.Confirmation),
+		Parameters: parameters, AnyParameters: c.AnyParameters, Confirmation: (*client.Confirmation)(c.Confirmation),
 	}
 }

@@ -22,6 +22,8 @@ func Adopt(input Input, component, host, path string, edited []byte) (map[string
 	switch {
 	case i < 0:
 		return nil, fmt.Errorf("that host has no %s", component)
+	case input.Service.Scripted != nil:
+		return nil, errors.New("it only shows what the scripts are given, and they do not read it")
 	case !found:
 		return nil, fmt.Errorf("%s has no such file", component)
 	case file.Content == "" && file.Config == "":

@@ -59,6 +59,8 @@ type Instance struct {
 	Alerts []Alert `json:"alerts,omitempty"`
 	// Observe finds out which version of the software a process was started from.
 	Observe *Observation `json:"observe,omitempty"`
+	// Script, if set, takes the place of Process.
+	Script *Script `json:"script,omitempty"`
 	// Secrets lists the IDs of the secret values whose tokens stand in it, in its files, or in
 	// the checks and commands that run in it.
 	Secrets []string `json:"secrets,omitempty"`
@@ -134,7 +136,7 @@ type File struct {
 	Digest     string     `json:"digest"`
 	Executable bool       `json:"executable,omitempty"`
 	Activation Activation `json:"activation"`
-	// RestartPart is the digest of that part of a reloaded file which is read only at a start.
+	// RestartPart is the digest of that part of a file with another activation which is read only at a start.
 	RestartPart string `json:"restart_part,omitempty"`
 }
 
@@ -172,6 +174,8 @@ type Process struct {
 type Command struct {
 	Command        []string `json:"command"`
 	TimeoutSeconds int      `json:"timeout_seconds"`
+	// Script takes the place of Command in an instance that has scripts.
+	Script *ScriptCall `json:"script,omitempty"`
 }
 
 // Init prepares empty data directories before the first start.
@@ -217,6 +221,9 @@ func (i *Instance) RestartDigest() string {
 	parts := []any{i.User, i.Software.Home, i.Dirs, env, i.Process.Command, i.filesActivatedBy(ActivateByRestart)}
 	if i.LowPorts {
 		parts = append(parts, "low ports")
+	}
+	if i.Script != nil {
+		parts = append(parts, i.Script.Hostname)
 	}
 	if i.RestartForPorts {
 		for _, port := range i.Ports {

@@ -47,6 +47,8 @@ type Input struct {
 	Records map[string]Record
 	// Front, if set, takes the place of every instance's address in the record.
 	Front Front
+	// Surroundings are for a service that has scripts.
+	Surroundings Surroundings
 	// AnyRecord, if set, is the value of every key of a record that the service may use
 	// and that Records lacks. It lets a pack be tried without the services that it uses.
 	AnyRecord string
@@ -125,7 +127,9 @@ type ServiceCommand struct {
 	Component  string                    `json:"component"`
 	Anywhere   bool                      `json:"anywhere,omitempty"`
 	Parameters map[string]pack.Parameter `json:"parameters,omitempty"`
-	Confirm    string                    `json:"confirm,omitempty"`
+	// AnyParameters means that it takes whichever it is given, as a script's commandParams.
+	AnyParameters bool   `json:"any_parameters,omitempty"`
+	Confirm       string `json:"confirm,omitempty"`
 	// Runs holds the command line for each host of the component.
 	Runs map[string]Command `json:"runs"`
 }
@@ -196,30 +200,42 @@ func OnlyRecord(input Input) (*Output, error) {
 // Service renders every instance of a service, and its record.
 func Service(input Input) (*Output, error) {
 	r := newRenderer(input, Front{})
-	for _, component := range slices.Sorted(maps.Keys(r.peers)) {
-		for _, context := range r.peers[component] {
-			instance, err := context.instance()
-			if err != nil {
-				return nil, fmt.Errorf("cannot render %s: %w", context.ref(), err)
-			}
-			r.output.Instances = append(r.output.Instances, instance)
-		}
+	draw := r.described
+	if input.Service.Scripted != nil {
+		draw = r.scripted
 	}
-	if err := r.record(); err != nil {
+	if err := draw(); err != nil {
 		return nil, err
-	}
-	if err := r.check(); err != nil {
-		return nil, fmt.Errorf("cannot render the check of %s: %w", input.Service.Name, err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(input.Service.Commands)) {
-		if err := r.command(name); err != nil {
-			return nil, fmt.Errorf("cannot render the command %s of %s: %w", name, input.Service.Name, err)
-		}
 	}
 	if r.hasSecrets {
 		r.output.listSecrets()
 	}
 	return r.output, nil
+}
+
+// described renders a service that service.yaml describes.
+func (r *renderer) described() error {
+	for _, component := range slices.Sorted(maps.Keys(r.peers)) {
+		for _, context := range r.peers[component] {
+			instance, err := context.instance()
+			if err != nil {
+				return fmt.Errorf("cannot render %s: %w", context.ref(), err)
+			}
+			r.output.Instances = append(r.output.Instances, instance)
+		}
+	}
+	if err := r.record(); err != nil {
+		return err
+	}
+	if err := r.check(); err != nil {
+		return fmt.Errorf("cannot render the check of %s: %w", r.Service.Name, err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Service.Commands)) {
+		if err := r.command(name); err != nil {
+			return fmt.Errorf("cannot render the command %s of %s: %w", name, r.Service.Name, err)
+		}
+	}
+	return nil
 }
 
 func (r *renderer) record() error {

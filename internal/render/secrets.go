@@ -14,7 +14,7 @@ func (input Input) holdsToken() bool {
 			return true
 		}
 	}
-	return anyToken(input.Config) || anyToken(input.Records)
+	return anyToken(input.Config) || anyToken(input.Records) || anyToken(input.Surroundings.Config)
 }
 
 func anyToken[Values ~map[string]string](groups map[string]Values) bool {

@@ -20,6 +20,7 @@ const (
 	XML        Encoding = 'x' // text of an element
 	Properties Encoding = 'p' // a value of a Java properties file
 	Shell      Encoding = 's' // between single quotes
+	JSON       Encoding = 'j' // between the quotes of a string
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 
 // A token's groups are the value's ID, the encodings in the order of their use, and the secret's name.
 var (
-	token         = regexp.MustCompile(prefix + `([0-9a-f]{32})_([xps]*)_(` + namePattern + `)_`)
+	token         = regexp.MustCompile(prefix + `([0-9a-f]{32})_([xpsj]*)_(` + namePattern + `)_`)
 	reference     = regexp.MustCompile(`\{\{ *secret\.([^\s{}]+) *\}\}`)
 	nearReference = regexp.MustCompile(`(?i)\{\{[ .$]*secrets?[.:/ _-]+(` + namePattern + `) *\}\}`)
 	name          = regexp.MustCompile(`^` + namePattern + `$`)

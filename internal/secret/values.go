@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (v Values) Restore(text string, tokens []string) string {
 }
 
 // usualEncodings ends with those of a quoted word within a file or another command.
-var usualEncodings = []string{"", "x", "p", "s", "sx", "sp", "ss"}
+var usualEncodings = []string{"", "x", "p", "j", "s", "sx", "sp", "ss"}
 
 // RestoreEdited takes the values out of an edited copy of a text, by the given means. Where
 // a value happens to be an ordinary word, the lines that were not edited keep that word.
@@ -134,6 +135,11 @@ func (e Encoding) Apply(text string) string {
 	switch e {
 	case XML:
 		_ = xml.EscapeText(&escaped, []byte(text)) // a Builder does not fail
+	case JSON:
+		encoder := json.NewEncoder(&escaped)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(text) // likewise
+		return escaped.String()[1 : escaped.Len()-len("\"\n")]
 	case Shell:
 		return strings.ReplaceAll(text, "'", `'\''`)
 	case Properties:

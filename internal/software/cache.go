@@ -160,6 +160,8 @@ func (c *Cache) fetch(ctx context.Context, key string, o Origin, status *status)
 
 	var artifact Artifact
 	switch {
+	case o.Files != nil:
+		artifact, err = fetchDirectory(ctx, o, target)
 	case len(o.Lock) == 0:
 		artifact, err = fetchArchive(ctx, o, target, c.patience, status)
 	case o.URL == "":

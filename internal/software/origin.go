@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"io/fs"
 	"net/url"
 	"path/filepath"
 	"strings"
 )
 
-// Origin is where software comes from: an archive with a checksum, or a Maven lock.
+// Origin is where software comes from: an archive with a checksum, a Maven lock, or a directory of a pack.
 type Origin struct {
 	// URL is an http, https or file URL, or an absolute path on the server.
 	URL string
@@ -20,6 +21,9 @@ type Origin struct {
 	Checksum string
 	// Lock is the content of a Maven lock.
 	Lock []byte
+	// Archive is the digest of a pack, and Dir lies in it. Whoever fetches it opens the pack as Files.
+	Archive, Dir string
+	Files        fs.FS `json:"-"`
 }
 
 // CheckArchive reports what is wrong with an archive's URL and checksum, without

@@ -65,6 +65,11 @@ type unreadable struct{ err error }
 
 func (u unreadable) Open(string) (fs.File, error) { return nil, u.err }
 
+// PackFiles returns the files of the pack whose archive has a digest.
+func (s *Store) PackFiles(ctx context.Context, archive string) fs.FS {
+	return s.opener(ctx, nil)(archive)
+}
+
 func (s *Store) opener(ctx context.Context, unkept func([]byte)) definition.Opener {
 	return func(digest string) fs.FS {
 		a, err := s.archive(ctx, s.db, digest)

@@ -135,14 +135,19 @@ func (v *View) Definition(ctx context.Context, stack, service string) (*pack.Ser
 	if found == nil {
 		return nil, mpack.Errorf(mpack.NotFound, "the stack %s has no service %q", stack, service)
 	}
-	if cached, loaded := v.store.definitions.Load(found.Digest); loaded {
+	key := found.Digest
+	if found.Scripted {
+		// Its model also names the archive that has its scripts, and takes in files of its stack.
+		key += " " + found.Release + " " + v.stack(stack).Digest
+	}
+	if cached, loaded := v.store.definitions.Load(key); loaded {
 		return cached.(*pack.Service), nil
 	}
-	loaded, err := found.Load(v.store.opener(ctx, nil))
+	loaded, err := found.LoadOn(v.stack(stack), v.store.opener(ctx, nil))
 	if err != nil {
 		return nil, err
 	}
-	v.store.definitions.Store(found.Digest, loaded)
+	v.store.definitions.Store(key, loaded)
 	return loaded, nil
 }
 

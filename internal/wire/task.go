@@ -32,6 +32,8 @@ type Task struct {
 	Install *Install `json:"install,omitempty"`
 	// Configure creates the user, directories and files. It starts and stops nothing.
 	Configure *render.Instance `json:"configure,omitempty"`
+	// RunInstall has a configured instance's script install it, unless that has once succeeded.
+	RunInstall *render.Ref `json:"run_install,omitempty"`
 	// Initialise runs a configured instance's Init, unless its data shows it is done.
 	Initialise *Initialise `json:"initialise,omitempty"`
 	// Start leaves a configured instance running with its current files, and healthy.
@@ -149,6 +151,8 @@ type Run struct {
 	Name string `json:"name,omitempty"`
 	// Env adds to the instance's environment. Its values are users' text, and hold no tokens.
 	Env map[string]string `json:"env,omitempty"`
+	// Parameters add to a script's commandParams.
+	Parameters map[string]string `json:"parameters,omitempty"`
 }
 
 // Logs reads the output of an instance's process.

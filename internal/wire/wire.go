@@ -13,7 +13,10 @@ import (
 )
 
 // Protocol rises when one side must know about a change in the other.
-const Protocol = 3
+const Protocol = 4
+
+// ProtocolOfScripts is the first in which agents run the scripts of services from metainfo.xml.
+const ProtocolOfScripts = 4
 
 // ProtocolOfHooks is the first in which agents run hooks, join peers and respect maintenance.
 const ProtocolOfHooks = 3
@@ -152,6 +155,9 @@ type InstanceStatus struct {
 	Reloaded  string    `json:"reloaded,omitempty"`
 	PID       int       `json:"pid,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
+	// Scripted is set while its scripts have it running, which gives it no PID. Client means that it never has a process.
+	Scripted bool `json:"scripted,omitempty"`
+	Client   bool `json:"client,omitempty"`
 	// Restarts counts the automatic restarts since the last start task.
 	Restarts int `json:"restarts,omitempty"`
 	// InstalledVersion is that of the software which the running process was started from,
@@ -164,4 +170,4 @@ type InstanceStatus struct {
 }
 
 // Running reports whether the instance has a process.
-func (s InstanceStatus) Running() bool { return s.PID != 0 }
+func (s InstanceStatus) Running() bool { return s.PID != 0 || s.Scripted }

@@ -11,14 +11,27 @@ import (
 	"howdah.dev/howdah/client"
 )
 
-// Kill ends a host's agent and services as a power cut would, and returns once the server misses it.
-func (r *Rig) Kill(h *Host) {
+// CrashAgent kills a host's agent and nothing else, calls meanwhile, and starts another agent.
+func (r *Rig) CrashAgent(h *Host, meanwhile func()) {
 	r.T.Helper()
+	agent := r.killAgent(h)
+	meanwhile()
+	agent.again()
+}
+
+func (r *Rig) killAgent(h *Host) *daemon {
 	index := slices.IndexFunc(r.daemons, func(d *daemon) bool { return d.name == h.Name })
 	agent := r.daemons[index]
 	r.daemons = slices.Delete(r.daemons, index, index+1)
 	r.Must(agent.process.Kill())
 	<-agent.ended
+	return agent
+}
+
+// Kill ends a host's agent and services as a power cut would, and returns once the server misses it.
+func (r *Rig) Kill(h *Host) {
+	r.T.Helper()
+	r.killAgent(h)
 	r.Await(h.Name+" to be dead", func() error {
 		for _, id := range r.services() {
 			if dir, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", id)); strings.HasPrefix(dir, h.Dir+"/") {

@@ -21,6 +21,8 @@ type daemon struct {
 	name    string
 	process *os.Process
 	ended   chan struct{}
+	// again starts another like it.
+	again func()
 }
 
 func (d *daemon) hasEnded() bool {
@@ -54,7 +56,7 @@ func (r *Rig) ordinaryOwner(dir string) *syscall.Credential {
 
 func (r *Rig) start(name string, as *syscall.Credential, variable string, args ...string) {
 	r.T.Helper()
-	log, err := os.Create(r.LogFile(name))
+	log, err := os.OpenFile(r.LogFile(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	r.Must(err)
 	defer func() { _ = log.Close() }() // the daemon has its own copy
 	command := exec.Command(program(), args...)
@@ -62,6 +64,7 @@ func (r *Rig) start(name string, as *syscall.Credential, variable string, args .
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: as, Pdeathsig: syscall.SIGTERM}
 	r.Must(command.Start())
 	d := &daemon{name: name, process: command.Process, ended: make(chan struct{})}
+	d.again = func() { r.start(name, as, variable, args...) }
 	r.daemons = append(r.daemons, d)
 	go func() {
 		_ = command.Wait() // Await tells if this is too early

@@ -137,20 +137,12 @@ func Ensure(ctx context.Context, name string) (Account, error) {
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxTries(10))
 }
 
-// create takes no context: a useradd that is killed can leave the database half written.
 func create(name string) error {
-	program, err := exec.LookPath("useradd")
-	if err != nil {
-		program = "/usr/sbin/useradd"
-	}
 	arguments := []string{"--system", "--no-create-home", "--home-dir", "/nonexistent", "--shell", "/usr/sbin/nologin"}
 	if _, err := user.LookupGroup(name); err == nil {
 		arguments = append(arguments, "--gid", name)
 	} else {
 		arguments = append(arguments, "--user-group")
 	}
-	if output, err := exec.Command(program, append(arguments, name)...).CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot create the user %s with useradd: %w: %s", name, err, strings.TrimSpace(string(output)))
-	}
-	return nil
+	return administer("useradd", append(arguments, name)...)
 }

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/local/job"
 	"howdah.dev/howdah/internal/local/logfile"
 	"howdah.dev/howdah/internal/render"
@@ -23,6 +22,9 @@ func (h *Host) Run(ctx context.Context, task string, ask wire.Run, progress Prog
 	s := h.find(ask.Ref)
 	if s == nil {
 		return "", notConfigured(ask.Ref)
+	}
+	if ask.Command.Script != nil {
+		return s.runScript(ctx, task, ask, progress)
 	}
 	j, err := h.jobs.Find(task)
 	if err == nil && j == nil {
@@ -42,6 +44,11 @@ func (h *Host) Run(ctx context.Context, task string, ask wire.Run, progress Prog
 	if failure, ok := errors.AsType[*wire.Failure](err); ok && ask.Name != "" && failure.Hint == readOutputHint {
 		failure.Hint = ""
 	}
+	return outputOf(j, err)
+}
+
+// outputOf adds a job's output to its outcome.
+func outputOf(j *job.Job, err error) (string, error) {
 	output, end, unread := logfile.Since(j.LogPath, j.LogOffset)
 	if err == nil && unread != nil {
 		err = fmt.Errorf("the command succeeded, but its output is lost: %w", unread)
@@ -61,7 +68,7 @@ func (s *supervisor) startRun(task string, ask wire.Run) (*job.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec.LogPath, spec.OwnLog = r.logPath(runVerb+digest.Of([]byte(task))[:16]), true
+	spec.LogPath, spec.OwnLog = r.runLog(task), true
 	return s.host.jobs.Start(task, spec)
 }
 

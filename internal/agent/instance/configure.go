@@ -9,6 +9,7 @@ import (
 
 	"howdah.dev/howdah/internal/agent/account"
 	"howdah.dev/howdah/internal/agent/datadir"
+	"howdah.dev/howdah/internal/agent/script"
 	"howdah.dev/howdah/internal/local/safedir"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
@@ -114,7 +115,7 @@ func (h *Host) accountFor(instance *render.Instance, find func(name string) (acc
 		return account.Account{}, errors.New("the instance names no user to run as")
 	}
 	owner, err := find(name)
-	if err == nil && owner.UID == 0 && h.config.ServiceUser == "" {
+	if err == nil && owner.UID == 0 && h.config.ServiceUser == "" && instance.Script == nil {
 		return account.Account{}, fmt.Errorf("refusing to run a service as %s: it needs an unprivileged user", name)
 	}
 	return owner, err
@@ -137,6 +138,11 @@ func makeDirs(instance *render.Instance, owner account.Account) error {
 			return err
 		}
 	}
+	if instance.Script != nil {
+		if err := makeScriptDirs(instance.Dirs, owner); err != nil {
+			return err
+		}
+	}
 	conf, err := safedir.Make(instance.Dirs.Conf, "")
 	if err != nil {
 		return err
@@ -150,6 +156,24 @@ func checkReachable(owner account.Account, dirs []string) *wire.Failure {
 	for _, dir := range dirs {
 		if err := owner.CheckReachable(dir); err != nil {
 			return &wire.Failure{Message: err.Error(), Hint: "Let that user through, for example with chmod o+x, or choose another directory."}
+		}
+	}
+	return nil
+}
+
+// makeScriptDirs opens the working directory to the users that scripts switch to.
+func makeScriptDirs(dirs render.Dirs, owner account.Account) error {
+	for _, wanted := range []struct {
+		path string
+		mode os.FileMode
+	}{{dirs.Work, 0o755}, {script.TmpDir(dirs), 0o777 | os.ModeSticky}} {
+		dir, err := safedir.Make(wanted.path, "")
+		if err != nil {
+			return err
+		}
+		err = safedir.SetAccess(dir, owner.UID, owner.GID, wanted.mode)
+		if safedir.Close(dir); err != nil {
+			return err
 		}
 	}
 	return nil

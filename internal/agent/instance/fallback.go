@@ -184,14 +184,13 @@ func (s *supervisor) finishRetreat(ctx context.Context, progress Progress) error
 // the last agent died during it, or the first process on the new files is about to start.
 func (s *supervisor) carryOn(ctx context.Context, launching bool) (due bool) {
 	var err error
-	silent := func(string, int64, int64) {}
 	switch r := s.snapshot(); {
 	case ctx.Err() != nil:
 		return false
 	case r.Retreat != nil && !r.Retreat.Finished:
-		err = s.finishRetreat(ctx, silent)
+		err = s.finishRetreat(ctx, silence)
 	case r.Fallback != nil && (r.Fallback.Task != "" || launching && r.irreversible() == ""):
-		_, err = s.try(ctx, ctx, r.Fallback.Task, silent)
+		_, err = s.try(ctx, ctx, r.Fallback.Task, silence)
 	default:
 		return false
 	}

@@ -186,7 +186,7 @@ func (s *supervisor) retain(r *record, contents map[string][]byte) error {
 // neededFiles holds the digests of the files that may have to be written without a server.
 func (r record) neededFiles() map[string]bool {
 	needed := map[string]bool{}
-	files := r.Instance.Files
+	files := slices.Concat(r.Instance.Files, r.serving().Instance.Files)
 	if r.Fallback != nil {
 		files = slices.Concat(files, r.Fallback.Instance.Files)
 	}

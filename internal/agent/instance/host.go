@@ -56,6 +56,8 @@ type Source interface {
 // Progress is told what a task is doing. Done and total measure the work, or are zero.
 type Progress func(text string, done, total int64)
 
+func silence(string, int64, int64) {}
+
 func (p Progress) say(text string) { p(text, 0, 0) }
 
 // Config is what a Host needs.
@@ -82,6 +84,7 @@ type Host struct {
 	changed      chan struct{}
 	filesChanged chan struct{}
 	driftKey     []byte
+	scriptTurn   chan struct{}
 	// staging holds, by Key, the mutex of an instance's staged copy.
 	staging sync.Map
 
@@ -100,6 +103,7 @@ func Open(ctx context.Context, config Config) (*Host, error) {
 		jobs:         job.Store(filepath.Join(config.StateDir, "jobs")),
 		changed:      make(chan struct{}, 1),
 		filesChanged: make(chan struct{}, 1),
+		scriptTurn:   make(chan struct{}, 1),
 		supervisors:  map[string]*supervisor{},
 	}
 	if err := h.load(); err != nil {
@@ -110,7 +114,7 @@ func Open(ctx context.Context, config Config) (*Host, error) {
 	for _, s := range h.all() {
 		s.recoverFiles()
 		s.rescan()
-		if s.record.running() {
+		if s.record.Running.PID != 0 {
 			s.process = process.Attach(h.ctx, s.record.Running.ID)
 		}
 		s.resume(0)

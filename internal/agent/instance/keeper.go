@@ -39,7 +39,11 @@ func (s *supervisor) resume(delay time.Duration) {
 	s.host.background.Go(func() {
 		defer close(done)
 		defer s.markKnown()
-		s.keep(ctx, delay)
+		if s.snapshot().Instance.Script != nil {
+			s.keepScripted(ctx, delay)
+		} else {
+			s.keep(ctx, delay)
+		}
 	})
 }
 
@@ -66,10 +70,7 @@ func (s *supervisor) keep(ctx context.Context, delay time.Duration) {
 	if !s.snapshot().Instance.Maintenance {
 		s.carryOn(ctx, false)
 	}
-	delays := &backoff.ExponentialBackOff{
-		InitialInterval: firstRestartDelay, MaxInterval: lastRestartDelay, Multiplier: 2, RandomizationFactor: 0.1,
-	}
-	delays.Reset()
+	delays := restartDelays()
 	for {
 		if s.process != nil {
 			if err := s.watch(ctx, nil); !errors.Is(err, errExited) {
@@ -101,6 +102,14 @@ func (s *supervisor) keep(ctx context.Context, delay time.Duration) {
 			delay = delays.NextBackOff()
 		}
 	}
+}
+
+func restartDelays() *backoff.ExponentialBackOff {
+	delays := &backoff.ExponentialBackOff{
+		InitialInterval: firstRestartDelay, MaxInterval: lastRestartDelay, Multiplier: 2, RandomizationFactor: 0.1,
+	}
+	delays.Reset()
+	return delays
 }
 
 // noteCrash records that the process has ended unasked, and explains it.

@@ -24,15 +24,19 @@ func (r record) notices(logPath string, offset int64) (notices []string) {
 
 // logNotices repeats a command's notices in the process's log, which is the one that operators read.
 func (s *supervisor) logNotices(notices []string) {
-	if len(notices) == 0 {
-		return
+	if len(notices) > 0 {
+		s.logLine(noticePrefix + strings.Join(notices, "\n"+noticePrefix))
 	}
+}
+
+// logLine adds to the instance's log, if it can.
+func (s *supervisor) logLine(line string) {
 	log, _, err := logfile.Append(s.snapshot().processLog())
 	if err == nil {
 		defer safedir.Close(log)
-		_, err = fmt.Fprintln(log, noticePrefix+strings.Join(notices, "\n"+noticePrefix))
+		_, err = fmt.Fprintln(log, line)
 	}
 	if err != nil {
-		s.log.Warn("cannot log its notices", "notices", notices, "error", err)
+		s.log.Warn("cannot write to its log", "line", s.snapshot().Secrets.Redact(line), "error", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"howdah.dev/howdah/internal/agent/confdir"
+	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/local/process"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/secret"
@@ -35,6 +36,12 @@ type record struct {
 	Restarts int    `json:"restarts,omitempty"`
 	Running  launch `json:"running,omitzero"`
 
+	// These are a scripted instance's. Installed is the inputs of the generation that was last installed, and
+	// SeenUp means that STATUS has said that it runs since the last start task.
+	Call      *scriptCall `json:"call,omitempty"`
+	Installed string      `json:"installed,omitempty"`
+	SeenUp    bool        `json:"seen_up,omitempty"`
+
 	// Journal is set until the generation's files are known to be on the disk.
 	Journal  *confdir.Journal `json:"journal,omitempty"`
 	Fallback *fallback        `json:"fallback,omitempty"`
@@ -49,6 +56,8 @@ type record struct {
 // addresses that it knows, whatever has been configured since.
 type launch struct {
 	process.ID
+	// Scripted takes the place of the ID if scripts started it, and is what they were given.
+	Scripted  *generation    `json:"scripted,omitempty"`
 	At        time.Time      `json:"at"`
 	User      string         `json:"user"`
 	Started   string         `json:"started"`
@@ -65,7 +74,7 @@ type launch struct {
 	ObservedBy string `json:"observed_by,omitempty"`
 }
 
-func (r record) running() bool { return r.Running.PID != 0 }
+func (r record) running() bool { return r.Running.PID != 0 || r.Running.Scripted != nil }
 
 // stale reports whether only a restart can bring the process up to date.
 func (r record) stale() bool {
@@ -97,6 +106,8 @@ func (r record) logPath(verb string) string {
 	}
 	return filepath.Join(r.Instance.Dirs.Log, url.PathEscape(name)+".log")
 }
+
+func (r record) runLog(task string) string { return r.logPath(runVerb + digest.Of([]byte(task))[:16]) }
 
 // processLog returns the log that the process writes, or will.
 func (r record) processLog() string { return cmp.Or(r.Running.LogPath, r.logPath("")) }

@@ -59,6 +59,9 @@ func (h *Host) Restart(ctx context.Context, task string, ask wire.Restart, progr
 
 // activate has a healthy process use the current files, which were restored if back is set.
 func (s *supervisor) activate(ctx context.Context, task string, back bool, progress Progress) (note string, err error) {
+	if s.snapshot().Instance.Script != nil {
+		return s.activateScripted(ctx, attempt{task, back}, progress)
+	}
 	if note, err = s.ensureProcess(ctx, progress); err != nil {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"howdah.dev/howdah/internal/agent/confdir"
+	"howdah.dev/howdah/internal/agent/script"
 	"howdah.dev/howdah/internal/local/safedir"
 	"howdah.dev/howdah/internal/render"
 )
@@ -32,6 +33,12 @@ func (s *supervisor) stop(progress Progress) (note string, err error) {
 		progress.say("stopping")
 	}
 	killed, err := s.terminate(s.host.ctx)
+	if s.snapshot().Instance.Script != nil {
+		var stopped bool
+		if stopped, err = s.stopScripted(s.host.ctx, progress); stopped {
+			note = "stopped"
+		}
+	}
 	if _, retired := s.snapshot().splitSecrets(); len(retired) > 0 {
 		unsaved = s.update(func(*record) {})
 	}
@@ -77,7 +84,7 @@ func (h *Host) Remove(ctx context.Context, ref render.Ref, overwrite map[string]
 	if errors.Is(syscall.Rmdir(dirs.Conf), syscall.ENOTEMPTY) {
 		note += "; files that Howdah did not write stay in " + dirs.Conf
 	}
-	if err := h.removeOwnDir(s, dirs.Work); err != nil {
+	if err := errors.Join(h.removeOwnDir(s, dirs.Work), h.removeOwnDir(s, script.CallsDir(dirs))); err != nil {
 		return "", fmt.Errorf("cannot remove %s: %w", dirs.Work, err)
 	}
 	s.changing.Lock()

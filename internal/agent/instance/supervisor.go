@@ -17,6 +17,8 @@ import (
 	"howdah.dev/howdah/internal/wire"
 )
 
+const notChecked = "not checked yet"
+
 // supervisor looks after one instance. The lock order is changing, then mu.
 type supervisor struct {
 	host *Host
@@ -64,7 +66,7 @@ func (h *Host) newSupervisor(ref render.Ref) *supervisor {
 		known:  make(chan struct{}),
 		sums:   confdir.Sums{},
 		state:  wire.Starting,
-		detail: "not checked yet",
+		detail: notChecked,
 	}
 	s.markKnown = sync.OnceFunc(func() { close(s.known) })
 	return s
@@ -98,6 +100,8 @@ func (s *supervisor) status() wire.InstanceStatus {
 		PID:        r.Running.PID,
 		StartedAt:  r.Running.At,
 		Restarts:   r.Restarts,
+		Scripted:   r.Running.Scripted != nil,
+		Client:     r.Instance.Script.IsClient(),
 
 		InstalledVersion: r.Running.Version,
 		Drifted:          s.drifted,

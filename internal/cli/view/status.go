@@ -27,7 +27,7 @@ func (p Printer) Cluster(cluster client.Cluster) {
 		for _, instance := range service.Instances {
 			drifted = drifted || len(instance.Drifted) > 0
 			up := "-"
-			if instance.PID != 0 {
+			if !instance.StartedAt.IsZero() {
 				up = time.Since(instance.StartedAt).Round(time.Second).String()
 			}
 			rows = append(rows, []any{service.Name + "/" + instance.Component, instance.Host, instance.Rack, condition(instance), up, remarks(instance)})

@@ -61,8 +61,9 @@ func (b *builder) define(ctx context.Context, service *Service, entry store.Entr
 			service.Name, entry.Pack, wanted)
 	}
 	if entry.Scripted {
-		service.at.Errorf("cannot run %s: Howdah lists services described by metainfo.xml, but cannot run their scripts yet", service.Name)
-		return nil
+		if err := b.admitScripts(ctx, service, entry); err != nil && mpack.CodeOf(err) == "" {
+			return err
+		}
 	}
 	switch definition, err := b.View.Definition(ctx, b.Choices.Stack, service.Name); {
 	case err == nil:

@@ -105,6 +105,8 @@ type Service struct {
 	Uses  map[string]string
 	// Members lists the hosts of each group, by its name.
 	Members map[string][]string
+	// Waits are those of its commands.
+	Waits []Wait
 	// Input is what Output was rendered from.
 	Input render.Input
 	*render.Output
@@ -177,6 +179,7 @@ func build(ctx context.Context, file *spec.File, world World, sketch bool) (*Lay
 		failures = append(failures, b.render(service, racks))
 		b.deriveClaims()
 	}
+	failures = append(failures, b.renderScripted())
 	for name, own := range b.sources {
 		b.Records[name] = own.Published
 	}

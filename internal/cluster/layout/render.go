@@ -38,7 +38,7 @@ func (b *builder) render(service *Service, racks topology.Table) error {
 		return nil
 	}
 	draw := render.Service
-	if b.sketch {
+	if b.sketch || service.Definition.Scripted != nil {
 		draw = render.OnlyRecord
 	}
 	var err error

@@ -46,12 +46,13 @@ func (b *builder) generate(name string) {
 }
 
 // unsetSecrets returns the config type and key of each secret property that the file leaves to Howdah, by the secret's name.
-func (s *Service) unsetSecrets() map[string][2]string {
-	unset := map[string][2]string{}
+func (s *Service) unsetSecrets() map[string][][2]string {
+	unset := map[string][][2]string{}
 	for typeName, configType := range s.Definition.Config {
 		for key, property := range configType.Properties {
 			if _, set := s.spec.Config[typeName][key]; property.Type == pack.TypeSecret && !set {
-				unset[secret.NameFor(s.Name, key)] = [2]string{typeName, key}
+				name := secret.NameFor(s.Name, key)
+				unset[name] = append(unset[name], [2]string{typeName, key})
 			}
 		}
 	}
@@ -59,8 +60,10 @@ func (s *Service) unsetSecrets() map[string][2]string {
 }
 
 func (b *builder) addGenerated(service *Service, config render.Config) render.Config {
-	for name, property := range service.unsetSecrets() {
-		config.Set(property[0], property[1], secret.Token(name, b.Layout.Secrets[name]))
+	for name, properties := range service.unsetSecrets() {
+		for _, property := range properties {
+			config.Set(property[0], property[1], secret.Token(name, b.Layout.Secrets[name]))
+		}
 	}
 	return config
 }

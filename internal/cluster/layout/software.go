@@ -17,6 +17,9 @@ import (
 // software returns what a service runs from. Home is empty for software that is cached
 // or found, since it lies in each agent's own directory.
 func (b *builder) software(service *Service) render.Software {
+	if service.Definition.Scripted != nil {
+		return b.scriptsOf(service)
+	}
 	known := service.Definition.Software
 	version, source := b.source(service)
 	chosen := render.Software{Name: known.Name, Version: version, Packages: source.Packages, Expect: known.Expect}
@@ -92,7 +95,7 @@ func softwareHome(chosen render.Software, dir string) string {
 // JavaHome returns the first of a host's runtimes that a service can use, or "".
 func JavaHome(service *pack.Service, facts wire.Facts) string {
 	for _, java := range facts.Java {
-		if service.Java != nil && java.Major >= service.Java.Min {
+		if service.Scripted != nil || service.Java != nil && java.Major >= service.Java.Min {
 			return java.Home
 		}
 	}

@@ -43,12 +43,13 @@ type Spec struct {
 
 // Job is a command that was started.
 type Job struct {
-	Process   process.ID    `json:"process"`
-	StartedAt time.Time     `json:"started_at"`
-	Timeout   time.Duration `json:"timeout,omitempty"`
-	LogPath   string        `json:"log_path"`
-	LogOffset int64         `json:"log_offset,omitempty"`
-	OwnLog    bool          `json:"own_log,omitempty"`
+	Process    process.ID    `json:"process"`
+	StartedAt  time.Time     `json:"started_at"`
+	Timeout    time.Duration `json:"timeout,omitempty"`
+	LogPath    string        `json:"log_path"`
+	LogOffset  int64         `json:"log_offset,omitempty"`
+	OwnLog     bool          `json:"own_log,omitempty"`
+	Daemonises bool          `json:"daemonises,omitempty"`
 	// Killed says why Wait ended it.
 	Killed string `json:"killed,omitempty"`
 
@@ -92,7 +93,7 @@ func (s Store) Find(id string) (*Job, error) {
 
 // Start starts a job that Find did not find.
 func (s Store) Start(id string, spec Spec) (*Job, error) {
-	j := &Job{base: s.base(id), StartedAt: time.Now(), Timeout: spec.Timeout, LogPath: spec.LogPath, OwnLog: spec.OwnLog}
+	j := &Job{base: s.base(id), StartedAt: time.Now(), Timeout: spec.Timeout, LogPath: spec.LogPath, OwnLog: spec.OwnLog, Daemonises: spec.Process.Daemonises}
 	// A gate left by an earlier attempt may still write to the old status file.
 	_ = statefile.Remove(j.recordPath())
 	_ = os.Remove(j.statusPath())
@@ -122,7 +123,9 @@ func (j *Job) Wait(ctx context.Context) (Outcome, error) {
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	running := j.child
-	if running == nil {
+	if running == nil && j.Daemonises {
+		running = process.AttachDaemoniser(watching, j.Process)
+	} else if running == nil {
 		running = process.Attach(watching, j.Process)
 	}
 	var overdue <-chan time.Time

@@ -15,7 +15,7 @@ const (
 )
 
 // Process is a program that leads its own session. When it ends, so does the rest of
-// its process group.
+// its process group, unless it daemonises.
 type Process struct {
 	ID
 	done   chan struct{}
@@ -23,7 +23,12 @@ type Process struct {
 }
 
 // Attach watches, until ctx ends, a process that an earlier caller started.
-func Attach(ctx context.Context, id ID) *Process {
+func Attach(ctx context.Context, id ID) *Process { return attach(ctx, id, id.killGroup) }
+
+// AttachDaemoniser is Attach for one that was started with Spec.Daemonises.
+func AttachDaemoniser(ctx context.Context, id ID) *Process { return attach(ctx, id, func() {}) }
+
+func attach(ctx context.Context, id ID, afterwards func()) *Process {
 	p := &Process{ID: id, done: make(chan struct{}), ending: "exited"}
 	if !id.Alive() {
 		if !id.ThisBoot() {
@@ -42,7 +47,7 @@ func Attach(ctx context.Context, id ID) *Process {
 				return
 			}
 		}
-		id.killGroup()
+		afterwards()
 		close(p.done)
 	}()
 	return p

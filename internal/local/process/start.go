@@ -32,6 +32,8 @@ type Spec struct {
 	Credential *syscall.Credential
 	// LowPorts keeps, under that Credential, the caller's right to bind ports that are reserved for root.
 	LowPorts bool
+	// Daemonises lets the rest of its process group outlive it.
+	Daemonises bool
 	// Output receives both standard output and standard error.
 	Output *os.File
 	// Status, if set, receives the exit status as one line. A shell then stays on as the
@@ -70,7 +72,9 @@ func Start(spec Spec, record func(ID) error) (*Process, error) {
 	p := &Process{ID: id, done: make(chan struct{})}
 	go func() {
 		_ = shell.Wait()
-		id.killGroup()
+		if !spec.Daemonises {
+			id.killGroup()
+		}
 		p.ending = describeEnding(shell.ProcessState)
 		close(p.done)
 	}()

@@ -12,6 +12,15 @@ type Definition struct {
 	Service
 	// Config holds each of the service's ConfigTypes.
 	Config map[string]Config
+	// Order holds the rules of its stack and its ancestors, and then its own.
+	Order   []Rule
+	Package Directory
+}
+
+// Directory is where the files of a service's PackageDir are.
+type Directory struct {
+	// Archive is the digest of the pack that has them in Dir. Digest covers them alone.
+	Archive, Dir, Digest string
 }
 
 // Inherit returns s with what it omits taken from parent, and without what it deletes.
@@ -22,6 +31,8 @@ func (s Service) Inherit(parent Service) Service {
 	s.Version = cmp.Or(s.Version, parent.Version)
 	s.Requires = listOr(s.Requires, parent.Requires)
 	s.Packages = listOr(s.Packages, parent.Packages)
+	s.DependsOn = union(s.DependsOn, parent.DependsOn)
+	s.RestartsForRacks = s.RestartsForRacks || parent.RestartsForRacks
 	s.Check = s.Check.inherit(parent.Check)
 	s.Components = merge(s.Components, parent.Components)
 	s.Commands = merge(s.Commands, parent.Commands)

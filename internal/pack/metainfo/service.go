@@ -40,6 +40,9 @@ type Service struct {
 	// ConfigTypes follow from the files in ConfigDir, so ReadServices leaves them to its caller.
 	ConfigTypes   []string `json:"config_types,omitempty"`
 	ExcludedTypes []string `json:"excluded_types,omitempty"`
+	// DependsOn lists the config types that it or its components read, whichever service has them.
+	DependsOn        []string `json:"depends_on,omitempty"`
+	RestartsForRacks bool     `json:"restarts_for_racks,omitempty"`
 }
 
 // Script is a <commandScript>.
@@ -104,6 +107,8 @@ func (f *Findings) service(e *element, name string) Service {
 		Resources: append(f.resources(e, "themes", "theme", "themes"),
 			f.resources(e, "quickLinksConfigurations", "quickLinksConfiguration", "quicklinks")...),
 	}
+	service.DependsOn = union(e.texts("configuration-dependencies/config-type"), e.texts("components/component/configuration-dependencies/config-type"))
+	service.RestartsForRacks = strings.EqualFold(e.one("restartRequiredAfterRackChange").text(), "true")
 	if extends := e.one("extends"); extends.text() != "" {
 		service.Extends, service.ExtendsLine = extends.text(), extends.line
 	}
