@@ -193,7 +193,7 @@ func serviceLines(tree *definition.Tree) []string {
 
 func same[T any](t *testing.T, want, got T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(definition.Service{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(definition.Stack{}, definition.Service{})); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }

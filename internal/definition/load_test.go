@@ -59,12 +59,13 @@ func TestAChildInheritsWhatItOmits(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, []string{"x", "Child", "Does things"}, []string{loaded.Name, loaded.DisplayName, loaded.Description})
-	same(t, map[string]pack.Use{"zookeeper": {}}, loaded.Uses)
+	same(t, map[string]pack.Use{"zookeeper": {Optional: true, Auto: true}}, loaded.Uses)
+	after := []string{"zookeeper"}
 	same(t, map[string]pack.Component{
-		"agent": {Count: pack.Count{Min: 1}}, "cli": {}, "server": {Count: pack.Count{Min: 1, Max: 2, Default: []int{1}}},
+		"agent": {Count: pack.Count{Min: 1}, After: after}, "cli": {After: after}, "server": {Count: pack.Count{Min: 1, Max: 2, Default: []int{1}}, After: after},
 	}, loaded.Components)
-	same(t, map[string]pack.ConfigType{"zoo.cfg": {}, "site": {Open: true, Properties: map[string]pack.Property{
-		"content":  {Default: " listen {{port}};\n"},
+	same(t, map[string]pack.ConfigType{"zoo.cfg": {}, pack.ClusterEnv: loaded.Config[pack.ClusterEnv], "site": {Open: true, Properties: map[string]pack.Property{
+		"content":  {Default: " listen {{port}};\n", Type: pack.TypeContent},
 		"threads":  {Default: "8", Type: pack.TypeInt, Min: 1},
 		"heap":     {Default: "1g"},
 		"password": {Default: "second-secret"},

@@ -86,7 +86,7 @@ func TestNeitherOrderNorStorageChangesWhatIsResolved(t *testing.T) {
 		}
 		want := outcome(outlines[0], outlines, bound)
 		got := outcome(stored[0], rapid.Permutation(stored).Draw(t, "order"), rapid.Permutation(bound).Draw(t, "order of bindings"))
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(definition.Service{})); diff != "" {
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(definition.Stack{}, definition.Service{})); diff != "" {
 			t.Fatal(diff)
 		}
 		if after, _ := json.Marshal(outlines); !slices.Equal(encoded, after) {

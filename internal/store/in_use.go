@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 
 	"howdah.dev/howdah/internal/definition"
 	"howdah.dev/howdah/internal/mpack"
@@ -48,7 +49,7 @@ func checkStructure(shift serviceShift, cluster string, deployed []string, rollb
 	byName := func(s *definition.Service) map[string]definition.Component {
 		components := map[string]definition.Component{}
 		for _, component := range s.Components {
-			components[component.Name] = component
+			components[strings.ToLower(component.Name)] = component // as a cluster has it
 		}
 		return components
 	}

@@ -24,7 +24,7 @@ type Entry struct {
 	PackVersion string `json:"pack_version"`
 	Label       string `json:"label"`
 	Digest      string `json:"digest"`
-	Scripted    bool   `json:"-"`
+	Scripted    bool   `json:"scripted,omitempty"`
 }
 
 // View is one snapshot, as clusters see it. It never changes. Stacks are named as NAME/VERSION.

@@ -70,7 +70,6 @@ func (c Call) json() ([]byte, error) {
 		"clusterLevelParams": cluster, "ambariLevelParams": server, "hostLevelParams": host,
 		"agentLevelParams":   object{"hostname": script.Hostname, "public_hostname": script.Hostname, "agentCacheDir": filepath.Dir(c.Instance.Software.Home)},
 		"serviceLevelParams": object{"service_package_folder": c.Instance.PackageDir()}, "componentLevelParams": object{},
-		"repositoryFile": object{"repositories": []any{}},
 	})
 	c.addTask(command, parameters, host)
 	return json.MarshalIndent(command, "", "  ")

@@ -29,9 +29,9 @@ func wantOnlyMistake(t *testing.T, world layout.World, text string, line int, wa
 	}
 }
 
-func TestAScriptedServiceIsRefusedAtItsLine(t *testing.T) {
+func TestAServiceThatCannotRunIsRefusedAtItsLine(t *testing.T) {
 	const file = "name: c\nhosts: m1\nstack: NEW/1.0\nservices:\n  web: {}\n  nginx: {}\n"
-	wantOnlyMistake(t, worldOfStacks(t), file, 6, "cannot run nginx: Howdah lists services described by metainfo.xml, but cannot run their scripts yet")
+	wantOnlyMistake(t, worldOfStacks(t), file, 6, "cannot run nginx: stacks/NEW/1.0/services/NGINX/metainfo.xml:3: the component NGINX_SERVER has no <commandScript>")
 }
 
 func TestAClusterKeepsItsStackWhileItHasServices(t *testing.T) {

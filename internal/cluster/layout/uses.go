@@ -22,7 +22,14 @@ func (b *builder) orderServices() {
 		visiting[service.Name] = true
 		b.bind(service)
 		for _, use := range sortedKeys(service.Uses) {
-			visit(b.services[service.Uses[use]])
+			used := b.services[service.Uses[use]]
+			if service.Definition.Scripted != nil && visiting[used.Name] && !slices.Contains(b.Services, used) {
+				// Ambari's services may require each other, and leave their order to role_command_order.json.
+				delete(service.Uses, use)
+				delete(service.sources, use)
+				continue
+			}
+			visit(used)
 		}
 		b.Services = append(b.Services, service)
 	}
