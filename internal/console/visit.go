@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/inprocess"
 )
 
 // largestForm has room for the largest cluster file, which grows when a browser encodes it.
@@ -37,7 +38,7 @@ type visit struct {
 func (c *console) newVisit(w http.ResponseWriter, r *http.Request) (v *visit, err error) {
 	v = &visit{console: c, w: w, r: r, ctx: r.Context()}
 	v.words, v.secret = wordsFor(v.cookie(cookieLanguage), r.Header.Get("Accept-Language")), v.cookie(cookieLogin)
-	if v.api, err = (direct{api: c.API, from: r.RemoteAddr}).client(v.secret); err != nil {
+	if v.api, err = inprocess.Client(c.API, r.RemoteAddr, v.secret); err != nil {
 		return v, err
 	}
 	if v.parts, err = r.MultipartReader(); err != nil {

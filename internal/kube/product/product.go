@@ -3,15 +3,11 @@
 package product
 
 import (
-	"encoding/json"
 	"fmt"
-	"io/fs"
-	"path"
 	"strings"
 
-	"howdah.dev/howdah/internal/mpack"
+	"howdah.dev/howdah/internal/builtin"
 	"howdah.dev/howdah/internal/pack"
-	"howdah.dev/howdah/packs"
 )
 
 // What an image holds.
@@ -41,30 +37,4 @@ func Image(registry, tag string, service *pack.Service, version string) string {
 }
 
 // Load reads the service of a built-in pack that has its name.
-func Load(name string) (*pack.Service, error) {
-	root := path.Join("mpacks", name)
-	var shared mpack.SharedFiles
-	list, err := fs.ReadFile(packs.BuiltIn(), path.Join(root, "shared-files.json"))
-	if err == nil {
-		err = json.Unmarshal(list, &shared)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the built-in pack %s: %w", name, err)
-	}
-	return pack.Load(serviceDir{root: root, dir: path.Join("services", strings.ToUpper(name), "1.0"), shared: shared})
-}
-
-// serviceDir is a service's directory as it is once its pack is built.
-type serviceDir struct {
-	root, dir string
-	shared    mpack.SharedFiles
-}
-
-func (d serviceDir) Open(name string) (fs.File, error) {
-	for _, file := range d.shared.Files {
-		if file.Target == path.Join(d.dir, name) {
-			return packs.BuiltIn().Open(file.Source)
-		}
-	}
-	return packs.BuiltIn().Open(path.Join(d.root, d.dir, name))
-}
+func Load(name string) (*pack.Service, error) { return builtin.Service(name) }

@@ -1,4 +1,5 @@
-package console
+// Package inprocess lets a front end call the API within the server, so that it has no way around the API's rules.
+package inprocess
 
 import (
 	"bytes"
@@ -16,8 +17,9 @@ type direct struct {
 	from string
 }
 
-func (d direct) client(token string) (*client.Client, error) {
-	return client.New(client.Config{Server: "http://localhost", Token: token, HTTP: &http.Client{Transport: d}})
+// Client calls the API with a token, for a visitor at an address.
+func Client(api http.Handler, from, token string) (*client.Client, error) {
+	return client.New(client.Config{Server: "http://localhost", Token: token, HTTP: &http.Client{Transport: direct{api, from}}})
 }
 
 func (d direct) RoundTrip(sent *http.Request) (*http.Response, error) {
