@@ -91,6 +91,21 @@ func (c *Client) Stop(ctx context.Context, target Target) (Operation, error) {
 	return c.submit(ctx, target.path("stop"), nil)
 }
 
+// Selection is some of a cluster's instances.
+type Selection struct {
+	Instances []string `json:"instances" doc:"Each is SERVICE, SERVICE/COMPONENT or SERVICE/COMPONENT@HOST."`
+}
+
+// StartInstances starts some instances in their order.
+func (c *Client) StartInstances(ctx context.Context, cluster string, some Selection) (Operation, error) {
+	return c.submit(ctx, join("clusters", cluster, "instances", "start"), some)
+}
+
+// StopInstances stops some instances. Unless that stops all of a service, the next apply starts them again.
+func (c *Client) StopInstances(ctx context.Context, cluster string, some Selection) (Operation, error) {
+	return c.submit(ctx, join("clusters", cluster, "instances", "stop"), some)
+}
+
 // Check runs the services' own tests.
 func (c *Client) Check(ctx context.Context, target Target) (Operation, error) {
 	return c.submit(ctx, target.path("check"), nil)

@@ -20,6 +20,8 @@ type PlanRequest struct {
 
 	AllowUnavailable bool `json:"allow_unavailable,omitempty" doc:"Restarts go ahead although some data, or a quorum, is unavailable for a while."`
 	Check            bool `json:"check,omitempty" doc:"Ends the operation with the checks of the services that it touches."`
+
+	Restart []string `json:"restart,omitempty" doc:"Instances that get a new process even if nothing about them changes, each as SERVICE, SERVICE/COMPONENT or SERVICE/COMPONENT@HOST. A stopped service that has one is started."`
 }
 
 // KindApply is the Kind of a plan that comes from a cluster file, and of its operation.

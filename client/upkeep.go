@@ -9,6 +9,7 @@ import (
 type RestartRequest struct {
 	Component        string   `json:"component,omitempty" doc:"Only this component of the service."`
 	Hosts            []string `json:"hosts,omitempty" doc:"Only on these hosts, whose names can hold * and ?, or in these racks, which start with a slash."`
+	Instances        []string `json:"instances,omitempty" doc:"Only these, each as SERVICE, SERVICE/COMPONENT or SERVICE/COMPONENT@HOST."`
 	Rolling          bool     `json:"rolling,omitempty" doc:"Keeps services available. Without it everything stops, and then starts."`
 	AllowUnavailable bool     `json:"allow_unavailable,omitempty" doc:"Goes ahead although some data, or a quorum, is unavailable for a while."`
 }

@@ -99,7 +99,7 @@ func (m *Manager) RunCommand(ctx context.Context, caller Caller, target Target, 
 	}
 	g := newGraph(operation.Publishing)
 	g.add(stepCommand, name, name+": "+command.Title, host, run)
-	wanted := current.request("command", target, []serviceState{service}, g)
+	wanted := current.request("command", target.String(), []serviceState{service}, g)
 	// A repeat of the idempotency key with other arguments is another request.
 	wanted.Title, wanted.PlanID = name+" "+target.String(), digest.OfJSON([]any{host, env})
 	return m.submit(ctx, caller, current.Name, wanted)

@@ -110,7 +110,7 @@ func (s *state) recordSnapshot(snapshot string, touched []string) {
 
 func (s *scene) stopped(service string) bool {
 	current := s.current.service(service)
-	return current != nil && current.Stopped
+	return current != nil && current.Stopped && !s.woken[service]
 }
 
 // startOrder reads a use in a component's After as every component of its provider.

@@ -27,31 +27,33 @@ func (m *Manager) Stop(ctx context.Context, caller Caller, target Target) (opera
 	return m.turn(ctx, caller, target, false)
 }
 
-// turn serves the hosts that it can reach, and fails for the others only after that.
 func (m *Manager) turn(ctx context.Context, caller Caller, target Target, on bool) (operation.Operation, error) {
 	current, services, err := m.target(ctx, target)
 	if err != nil {
 		return operation.Operation{}, err
 	}
+	return m.turnInstances(ctx, caller, target.String(), current, services, on, func(render.Ref) bool { return true })
+}
+
+// turnInstances serves the hosts that it can reach, and fails for the others only after that.
+func (m *Manager) turnInstances(ctx context.Context, caller Caller, subject string, current *state, services []serviceState,
+	on bool, chosen func(render.Ref) bool,
+) (operation.Operation, error) {
 	g := newGraph(operation.Publishing)
 	verb, past, kind, order := "stop", "stopped", stepStop, g.orderStops
 	if on {
 		verb, past, kind, order = "start", "started", stepStart, g.orderStarts
 	}
-	if on && target.Service != "" {
-		if err := current.requireStarted(services[0].Uses...); err != nil {
-			return operation.Operation{}, err
-		}
-	}
 	order(services)
 	hosts := m.hosts(ctx, sortedKeys(current.Racks))
 	observed, offline := observedIn(current.Name, hosts), map[string]bool{}
 	for _, service := range services {
-		current.service(service.Name).Stopped = !on
+		whole := service.turnsWhole(on, chosen, observed)
+		current.service(service.Name).Stopped = !on && whole
 		for _, instance := range service.Instances {
 			_, present := observed[instance.Ref]
 			switch key := keyOf(instance.Ref); {
-			case current.Maintenance[instance.Host] && (on || !hosts[instance.Host].Online):
+			case !chosen(instance.Ref), current.Maintenance[instance.Host] && (on || !hosts[instance.Host].Online):
 			case !hosts[instance.Host].Online:
 				offline[instance.Host] = true
 			case present:
@@ -62,15 +64,20 @@ func (m *Manager) turn(ctx context.Context, caller Caller, target Target, on boo
 				return operation.Operation{}, notInstalled(instance.Ref)
 			}
 		}
-		if on && len(offline) == 0 {
+		if on && whole && len(offline) == 0 {
 			ready := g.addServiceHook(roster{cluster: current, service: &service}, pack.HookReady, "running "+service.Name)
 			g.barrier("up "+service.Name, ready)
 		}
 	}
-	for _, host := range sortedKeys(offline) {
-		g.add(stepReach, host, verb+" "+target.String(), host, "Start `howdah agent` there, and "+verb+" again.", g.barrier("done"))
+	for _, service := range services {
+		if err := current.requireStarted(service.Uses...); on && err != nil {
+			return operation.Operation{}, err
+		}
 	}
-	request := current.request(verb, target, services, g)
+	for _, host := range sortedKeys(offline) {
+		g.add(stepReach, host, verb+" "+subject, host, "Start `howdah agent` there, and "+verb+" again.", g.barrier("done"))
+	}
+	request := current.request(verb, subject, services, g)
 	request.Accept = func(ctx context.Context, tx db.Querier) error {
 		if err := requireRevision(ctx, tx, current.Name, current.Revision); err != nil {
 			return err
@@ -102,17 +109,17 @@ func (m *Manager) Check(ctx context.Context, caller Caller, target Target) (oper
 		}
 		g.addCheck(service, check)
 	}
-	return m.submit(ctx, caller, current.Name, current.request("check", target, services, g))
+	return m.submit(ctx, caller, current.Name, current.request("check", target.String(), services, g))
 }
 
 // request is for work that runs from the stored state, and so loads no definition.
-func (s *state) request(verb string, target Target, touched []serviceState, g *graph) operation.Request {
+func (s *state) request(verb, subject string, touched []serviceState, g *graph) operation.Request {
 	var names []string
 	for _, service := range touched {
 		names = append(names, service.Name)
 	}
 	return operation.Request{
-		Kind: verb, Title: verb + " " + target.String(), Steps: g.finish(),
+		Kind: verb, Title: verb + " " + subject, Steps: g.finish(),
 		Snapshot: s.Snapshot, Uses: store.Uses(s.Choices.Stack, names...),
 	}
 }

@@ -36,6 +36,8 @@ type PlanRequest struct {
 	AllowUnavailable bool
 	// Check ends the operation with the checks of the services that it touches.
 	Check bool
+	// Restart names instances that get a new process even if nothing about them changes. A stopped service that has one is started.
+	Restart Selection
 
 	// These are set where Howdah has edited the file for the user.
 	origin, title string
@@ -116,7 +118,11 @@ func (m *Manager) Plan(ctx context.Context, user string, request PlanRequest) (P
 	if err != nil {
 		return Plan{}, err
 	}
-	if err := p.findWork(ctx, func(*work) bool { return true }); err != nil {
+	keep, err := p.takeRestarts(request.Restart)
+	if err != nil {
+		return Plan{}, err
+	}
+	if err := p.findWork(ctx, keep); err != nil {
 		return Plan{}, err
 	}
 	desired := p.desired()

@@ -6,6 +6,8 @@ type RestartRequest struct {
 	// Component and Hosts narrow it down. A host's name can hold * and ?.
 	Component string
 	Hosts     []string
+	// Instances does too, unless it is empty.
+	Instances Selection
 	// Rolling keeps the services available. Without it everything stops, and then starts.
 	Rolling bool
 	// AllowUnavailable goes ahead although some data, or a quorum, is unavailable for a while.

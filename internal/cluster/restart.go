@@ -17,7 +17,7 @@ const KindRestart = "restart"
 
 // PlanRestart plans to restart processes with the files that they have.
 func (m *Manager) PlanRestart(ctx context.Context, request RestartRequest) (Plan, error) {
-	p, err := m.newErrand(ctx, request.Target, KindRestart, strings.TrimSuffix("restart "+request.String()+"/"+request.Component, "/"))
+	p, err := m.newErrand(ctx, request.Target, KindRestart, "restart "+request.Instances.of(strings.TrimSuffix(request.String()+"/"+request.Component, "/")))
 	if err != nil {
 		return Plan{}, err
 	}
@@ -77,8 +77,15 @@ func (p *planner) findRestarts(request RestartRequest) error {
 	if err != nil {
 		return err
 	}
+	named, err := p.current.choose(request.Instances)
+	if err != nil {
+		return err
+	}
 	var resting, offline []string
 	for _, service := range services {
+		if len(named) > 0 && !service.hasAny(named) {
+			continue
+		}
 		if service.Stopped {
 			p.warn("%s is stopped and stays so", service.Name)
 			continue
@@ -86,7 +93,7 @@ func (p *planner) findRestarts(request RestartRequest) error {
 		for _, instance := range service.Instances {
 			status, present := p.observed[instance.Ref]
 			switch {
-			case request.Component != "" && instance.Component != request.Component, len(chosen) > 0 && !chosen[instance.Host]:
+			case request.Component != "" && instance.Component != request.Component, len(chosen) > 0 && !chosen[instance.Host], len(named) > 0 && !named[instance.Ref]:
 			case p.current.Maintenance[instance.Host]:
 				resting = appendNew(resting, instance.Host)
 			case !p.fleetByName[instance.Host].Online:

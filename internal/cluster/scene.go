@@ -35,6 +35,8 @@ type scene struct {
 	// secrets gives the ID of each secret's value, and fresh has the values that are not stored yet.
 	secrets map[string]string
 	fresh   secret.Values
+	// woken holds the stopped services that are to run again.
+	woken set
 
 	layout   *layout.Layout
 	warnings []string

@@ -22,6 +22,12 @@ type verbInput struct {
 	Repeatable
 }
 
+type selectionInput struct {
+	Cluster string `path:"cluster"`
+	Repeatable
+	Body client.Selection
+}
+
 type logInput struct {
 	Cluster   string `path:"cluster"`
 	Service   string `path:"service"`
@@ -43,6 +49,8 @@ func (a *api) clusterRoutes() {
 	a.verbRoutes("start", "Start", a.Clusters.Start)
 	a.verbRoutes("stop", "Stop", a.Clusters.Stop)
 	a.verbRoutes("check", "Test", a.Clusters.Check)
+	a.selectionRoute("start", "Start some instances", true)
+	a.selectionRoute("stop", "Stop some instances", false)
 
 	answer(a, route("get-log", "GET /clusters/{cluster}/services/{service}/components/{component}/hosts/{host}/log", "Read an instance's output"), a.readLog)
 }
@@ -58,6 +66,15 @@ func (a *api) verbRoutes(verb, summary string, begin func(context.Context, clust
 	whole.DefaultStatus, one.DefaultStatus, whole.RejectUnknownQueryParameters = http.StatusAccepted, http.StatusAccepted, true
 	answer(a, whole, run)
 	answer(a, one, run)
+}
+
+func (a *api) selectionRoute(verb, summary string, on bool) {
+	some := ofCluster(route(verb+"-instances", "POST /instances/"+verb, summary))
+	some.DefaultStatus = http.StatusAccepted
+	answer(a, some, func(ctx context.Context, in *selectionInput) (client.Operation, error) {
+		started, err := a.Clusters.TurnSome(ctx, in.caller(ctx), in.Cluster, in.Body.Instances, on)
+		return toOperation(started), err
+	})
 }
 
 func (a *api) listClusters(ctx context.Context, _ *struct{}) (client.List[client.Cluster], error) {

@@ -45,7 +45,7 @@ func (a *api) plan(ctx context.Context, name string, wanted client.PlanRequest) 
 	}
 	return planned(a.Clusters.Plan(ctx, user(ctx), cluster.PlanRequest{
 		Cluster: name, File: wanted.File, Secrets: wanted.Secrets, Note: wanted.Note, Place: wanted.Place, Overwrite: wanted.OverwriteDrift,
-		AllowUnavailable: wanted.AllowUnavailable, Check: wanted.Check,
+		AllowUnavailable: wanted.AllowUnavailable, Check: wanted.Check, Restart: wanted.Restart,
 	}))
 }
 

@@ -12,7 +12,8 @@ func (a *api) upkeepRoutes() {
 	answerBoth(a, route("plan-restart", "POST /plans/restart", "Plan a restart"),
 		func(ctx context.Context, in *withBody[client.RestartRequest]) (client.Plan, error) {
 			return planned(a.Clusters.PlanRestart(ctx, cluster.RestartRequest{
-				Target: in.target(), Component: in.Body.Component, Hosts: in.Body.Hosts, Rolling: in.Body.Rolling, AllowUnavailable: in.Body.AllowUnavailable,
+				Target: in.target(), Component: in.Body.Component, Hosts: in.Body.Hosts, Instances: in.Body.Instances,
+				Rolling: in.Body.Rolling, AllowUnavailable: in.Body.AllowUnavailable,
 			}))
 		})
 

@@ -54,6 +54,9 @@ func bodyFor(path string) string {
 	if strings.HasPrefix(path, "/operations/") && strings.HasSuffix(path, "/setup") {
 		return "{}"
 	}
+	if strings.HasPrefix(path, "/blueprints/") {
+		return `{"template": "e30="}`
+	}
 	for end, fields := range map[string]string{
 		"/resolve":     `"outcome": "applied", "reason": "I looked"`,
 		"/config":      `"base": 1`,
@@ -63,6 +66,8 @@ func bodyFor(path string) string {
 		"/maintenance": `"hosts": ["m1"]`,
 		"/rack-move":   `"hosts": ["m1"], "rack": "/r1"`,
 		"/rack-import": `"table": {"m1": "/r1"}`,
+		"/start":       `"instances": ["a"]`,
+		"/stop":        `"instances": ["a"]`,
 		"/purge":       `"names": ["a"]`,
 		"/secrets/any": `"generate": true`,
 		"/reveal":      publicKey,
