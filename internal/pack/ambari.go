@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"howdah.dev/howdah/internal/pack/metainfo"
 	"howdah.dev/howdah/internal/yamlfile"
 )
 
@@ -37,7 +38,7 @@ const (
 
 // AmbariKey translates some of Ambari's config keys. It has one of To, DataOf and Omit.
 type AmbariKey struct {
-	// Match lists lower-case glob patterns, each for "type/key" or for "type/key=value". A * also matches a slash in a value.
+	// Match lists lower-case glob patterns, each for "type/key" or for "type/key=value". In a value, only * and ? match a slash.
 	Match []string `yaml:"match"`
 	// To names the property that gets the value, as "type/key".
 	To string `yaml:"to,omitempty"`
@@ -57,6 +58,29 @@ func (s *Service) AmbariName(component string) string {
 // AmbariService returns the name of the service that Ambari counts a component to.
 func (s *Service) AmbariService(component string) string {
 	return cmp.Or(s.Ambari.Components[component].Service, strings.ToUpper(s.Name))
+}
+
+// AmbariCategory returns MASTER, SLAVE or CLIENT.
+func (s *Service) AmbariCategory(component string) string {
+	if s.Scripted != nil {
+		for _, declared := range s.Scripted.Components {
+			if strings.EqualFold(declared.Name, component) && declared.Category != "" {
+				return declared.Category
+			}
+		}
+	}
+	if c := s.Components[component]; c.Count.Max > 0 || c.Role != nil {
+		return metainfo.Master
+	}
+	return metainfo.Slave
+}
+
+// AmbariSecret reports whether Ambari would call a property, named as "type/key", a password.
+func (s *Service) AmbariSecret(name string) bool {
+	property, _ := s.Property(name)
+	configType, key, _ := strings.Cut(name, "/")
+	return property.Type == TypeSecret || s.Scripted != nil &&
+		slices.ContainsFunc(s.Scripted.Config[configType].Properties, func(p metainfo.Property) bool { return p.Name == key && p.Secret() })
 }
 
 // Matches reports whether the entry is about a key, given as "type/key", with this value.

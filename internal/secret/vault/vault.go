@@ -114,6 +114,14 @@ func (v *Vault) Keep(ctx context.Context, q db.Querier, ids ...string) error {
 	return nil
 }
 
+// Drop deletes a value for good.
+func (v *Vault) Drop(ctx context.Context, q db.Querier, id string) error {
+	if _, err := q.ExecContext(ctx, `DELETE FROM secret_values WHERE id = $1`, id); err != nil {
+		return fmt.Errorf("cannot delete a secret's value: %w", err)
+	}
+	return nil
+}
+
 // Values opens the values with these IDs, all or none.
 func (v *Vault) Values(ctx context.Context, q db.Querier, ids ...string) (secret.Values, error) {
 	values := secret.Values{}

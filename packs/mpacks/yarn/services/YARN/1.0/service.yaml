@@ -481,19 +481,24 @@ ambari:
     - {match: [yarn-site/yarn.resourcemanager.nodes.include-path, yarn-site/manage.include.files], omit: Howdah decommissions NodeManagers itself}
     # These name directories and classes of Ambari's stacks, and daemons or jobs fail without them.
     - match:
-        - "*-site/*application.classpath"
-        - "*-site/*=*hdp.version*"
-        - "*-site/*=*usr?hdp*"
-        - "*-site/*=*usr?bigtop*"
-        - "*-site/*=*usr?lib?hadoop*"
+        - yarn-site/*application.classpath
+        - yarn-site/*=*hdp.version*
+        - yarn-site/*=*usr?hdp*
+        - yarn-site/*=*usr?bigtop*
+        - yarn-site/*=*usr?lib?hadoop*
+        - mapred-site/*application.classpath
+        - mapred-site/*=*hdp.version*
+        - mapred-site/*=*usr?hdp*
+        - mapred-site/*=*usr?bigtop*
+        - mapred-site/*=*usr?lib?hadoop*
         - mapred-site/mapreduce.application.framework.path
         - yarn-site/yarn.service.*
       omit: it points into another distribution of Hadoop
-    - match: [yarn-site/yarn.nodemanager.aux-services*]
+    - match: ["yarn-site/yarn.nodemanager.aux-services=*,*", yarn-site/yarn.nodemanager.aux-services.*]
       omit: the built-in software has only MapReduce's shuffle
     - match: [yarn-site/yarn.nodemanager.container-executor.class, yarn-site/yarn.nodemanager.linux-container-executor.*, container-executor/*]
       omit: containers run as the NodeManager's account
-    - match: [yarn-site/yarn.nodemanager.recovery.*, mapred-site/mapreduce.jobhistory.recovery.*]
+    - match: [yarn-site/yarn.nodemanager.recovery.*, mapred-site/mapreduce.jobhistory.recovery.*, "mapred-site/yarn.app.mapreduce.am.staging-dir=?user"]
       omit: it needs a directory that only Ambari creates
     - {match: ["yarn-site/*=org.apache.ranger.*", ranger-yarn-*/*], omit: Howdah does not install Ranger}
     - {match: [yarn-log4j/*], omit: the config type log4j takes single keys}

@@ -208,5 +208,6 @@ ambari:
     - {match: [zoo.cfg/datadir], data_of: server}
     - match: [zookeeper-env/content, zookeeper-env/zk_*]
       omit: Howdah chooses the account, the directories and the command line; zookeeper-env has java_options
+    - {match: [zookeeper-env/super_password], omit: it is generated}
     - {match: [zookeeper-log4j/*], omit: zookeeper-env/logback_xml adds loggers}
     - {match: ["zoo.cfg/admin.serverport", "zoo.cfg/admin.enableserver=true"], omit: ZooKeeper's admin server stays off}
