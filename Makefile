@@ -63,7 +63,7 @@ $(GOLANGCI_LINT):
 e2e: e2e-hosts e2e-console e2e-kube
 
 e2e-hosts: build
-	scripts/need.sh jdk maven iproute2
+	scripts/need.sh jdk maven iproute2 curl
 	go test -tags e2e -c -o bin/e2e.test ./test/e2e
 	test/e2e/run.sh $(E2E_FLAGS)
 

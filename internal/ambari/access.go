@@ -10,8 +10,7 @@ import (
 	"howdah.dev/howdah/internal/store"
 )
 
-// rebuff turns a request away before it reaches the store. Ambari does that outside the
-// store's envelope, in this form.
+// rebuff is the form of Ambari's errors outside the store's envelope.
 type rebuff struct {
 	Status  int    `json:"status"`
 	Message string `json:"message"`

@@ -1,6 +1,6 @@
-// Package ambari serves the HTTP contract of Ambari's service store, so that a client
-// written for it works with Howdah. It translates for package store, and has no rules
-// of its own.
+// Package ambari serves the HTTP contract of Ambari's service store, and the calls of its API
+// that scripts use every day. It translates, for package store and for Howdah's own API, and has
+// no rules of its own.
 package ambari
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/store"
 )
@@ -23,6 +24,9 @@ const schemaVersion = 1
 
 // Domains is what the contract is a front end to.
 type Domains struct {
+	// API is Howdah's own, through which every call about a cluster goes.
+	API   http.Handler
+	DB    *db.DB
 	Store *store.Store
 	Auth  *auth.Service
 	Log   *slog.Logger
@@ -50,9 +54,11 @@ func New(domains Domains) http.Handler {
 	a.inventoryRoutes()
 	a.changeRoutes()
 	a.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		a.refuse(w, r, mpack.Errorf(mpack.NotFound,
-			"there is no route %s %s: %s has only the service store, and %s/openapi.json lists Howdah's own API",
-			r.Method, r.URL.EscapedPath(), Prefix, client.Prefix))
+		if !strings.HasPrefix(r.URL.Path, Prefix+"/mpack") {
+			a.automate(w, r)
+			return
+		}
+		a.refuse(w, r, mpack.Errorf(mpack.NotFound, "there is no route %s %s, and %s/openapi.json lists Howdah's own API", r.Method, r.URL.EscapedPath(), client.Prefix))
 	})
 	return a.mux
 }

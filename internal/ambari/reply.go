@@ -31,7 +31,9 @@ func (a *api) reply(w http.ResponseWriter, r *http.Request, status int, body any
 	var content bytes.Buffer
 	encoder := json.NewEncoder(&content)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
+	if ready, isReady := body.(laidOut); isReady {
+		content.Write(ready)
+	} else if err := encoder.Encode(body); err != nil {
 		a.abort(r, err)
 	}
 	w.Header().Set("Content-Length", strconv.Itoa(content.Len()))

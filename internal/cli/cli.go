@@ -110,7 +110,7 @@ func newRoot() *cobra.Command {
 		startCommand(), stopCommand(), restartCommand(), checkCommand(), commandCommand(),
 		maintenanceCommand(), upgradeCommand(), purgeCommand(), operationsCommand())
 	add("Racks", racksCommand(), nodesCommand())
-	add("Config and discovery", configCommand(), exportCommand(), secretCommand(), discoveryCommand(), runCommand())
+	add("Config and discovery", configCommand(), exportCommand(), importCommand(), secretCommand(), discoveryCommand(), runCommand())
 	add("Packs", storeCommand(), packCommand())
 	add("Hosts and access", hostsCommand(), consoleCommand(), loginCommand(), passwordCommand(), tokenCommand())
 	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) {

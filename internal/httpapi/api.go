@@ -13,6 +13,7 @@ import (
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/blueprint"
 	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/fleet"
@@ -28,6 +29,7 @@ type Domains struct {
 	Fleet      *fleet.Fleet
 	Clusters   *cluster.Manager
 	Store      *store.Store
+	Blueprints blueprint.Registry
 	Operations *operation.Engine
 	Log        *slog.Logger
 }
@@ -67,6 +69,7 @@ func New(domains Domains) http.Handler {
 	a.storePlanRoutes()
 	a.storeOperationRoutes()
 	a.setupRoutes()
+	a.blueprintRoutes()
 	mux.HandleFunc("GET /healthz", a.health)
 	mux.HandleFunc(client.Prefix+"/", noRoute)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -93,6 +96,10 @@ func user(ctx context.Context) string         { return ownToken(ctx).User }
 func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
 	if ctx.Operation().Security != nil {
 		next(ctx)
+		return
+	}
+	if token, vouched := auth.Vouched(ctx.Context()); vouched {
+		next(huma.WithValue(ctx, tokenKey{}, token))
 		return
 	}
 	scheme, secret, _ := strings.Cut(ctx.Header("Authorization"), " ")

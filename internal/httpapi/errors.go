@@ -12,6 +12,7 @@ import (
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/ambari"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/blueprint"
 	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/mpack"
@@ -47,6 +48,8 @@ var kinds = []struct {
 }{
 	{auth.ErrDenied, http.StatusUnauthorized, client.CodeUnauthenticated},
 	{auth.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
+	{blueprint.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
+	{blueprint.ErrExists, http.StatusConflict, client.CodeConflict},
 	{cluster.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
 	{cluster.ErrUnconfirmed, http.StatusBadRequest, client.CodeUnconfirmed},
 	{survey.ErrBadQuestion, http.StatusBadRequest, client.CodeInvalid},

@@ -20,6 +20,7 @@ import (
 
 	"howdah.dev/howdah/internal/ambari"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/blueprint"
 	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/console"
 	"howdah.dev/howdah/internal/db"
@@ -151,6 +152,7 @@ func assemble(ctx context.Context, database *db.DB, config Config) (d httpapi.Do
 	if err != nil {
 		return d, err
 	}
+	d.Blueprints = blueprint.Registry{DB: database, Vault: secrets}
 	d.Clusters = cluster.New(cluster.Config{
 		DB: database, Store: d.Store, Fleet: d.Fleet, Software: cache, Operations: d.Operations,
 		Vault: secrets, Glances: glances, Claimers: discovery.Claimers{"znode": zookeeper.Znodes},
@@ -214,9 +216,9 @@ func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
 
 // routes joins Howdah's own API, Ambari's, and the console, which is a client of both.
 func routes(domains httpapi.Domains, info Info) http.Handler {
-	api, mux := http.NewServeMux(), http.NewServeMux()
-	api.Handle("/", httpapi.New(domains))
-	api.Handle("/api/v1/", ambari.New(ambari.Domains{Store: domains.Store, Auth: domains.Auth, Log: domains.Log}))
+	own, api, mux := httpapi.New(domains), http.NewServeMux(), http.NewServeMux()
+	api.Handle("/", own)
+	api.Handle("/api/v1/", ambari.New(ambari.Domains{API: own, DB: domains.DB, Store: domains.Store, Auth: domains.Auth, Log: domains.Log}))
 	for _, path := range []string{"/api/", "/healthz", "/metrics"} {
 		mux.Handle(path, api)
 	}

@@ -113,7 +113,7 @@ func TestContractFindsNothingUnderOddNames(t *testing.T) {
 				a.refused(http.StatusNotFound, "NOT_FOUND", a.send(strings.Replace(call, "*", name, 1), ""))
 			}
 		}
-		for _, call := range []string{"GET /clusters", "DELETE /mpacks"} {
+		for _, call := range []string{"GET /mpack_nothing", "DELETE /mpacks"} {
 			reply := a.send(call, "")
 			a.refused(http.StatusNotFound, "NOT_FOUND", reply)
 			wantText(t, reply.body.child("error").text("message"), "/api/howdah/v1")

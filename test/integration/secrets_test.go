@@ -147,6 +147,7 @@ func TestSecretsReachHostsAndAreNowhereElse(t *testing.T) {
 		refused := s.planSaved()
 		wantText(t, printed(refused), "1:nonsense <secret>", "password <secret password>")
 
+		check(t, s.api.AddBlueprint(s.ctx, client.BlueprintRequest{Name: "gate", Content: []byte(strings.ReplaceAll(shopBlueprint, "hunter22", firstMark))}))
 		s.importCache()
 		seen := append(s.answers(append(ids, dump.ID, refused.ID, s.selectCache(s.status().ID))...), s.export(1), s.export(0), "log: "+readFile(t, logFile.Name()))
 		seen = append(seen, s.stored()...)

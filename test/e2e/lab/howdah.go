@@ -67,6 +67,13 @@ func (l *Lab) JSON(into any, args ...string) {
 	l.Must(json.Unmarshal([]byte(answer), into))
 }
 
+// Curl calls Ambari's API with the admin's password, and returns the body of an answer that is no error.
+func (l *Lab) Curl(method, path, body string) string {
+	l.T.Helper()
+	return l.Sh(`curl -sS --fail-with-body --noproxy '*' --cacert "$1" -u "admin:$2" -H 'X-Requested-By: ambari' -X "$3" ${5:+-d "$5"} "$4"`,
+		filepath.Join(l.dir, "ca.pem"), password, method, "https://"+l.Host(serverHost).FullName()+":8420/api/v1"+path, body)
+}
+
 // Join starts the agents of hosts, which it makes if they are new.
 func (l *Lab) Join(names ...string) {
 	l.T.Helper()

@@ -66,6 +66,10 @@ components:
 record:
   MASTER: {text: '{{(.First "master").Endpoint "rpc"}}'}
 
+ambari:
+  keys:
+    - {match: [legacy-env/quota_size], to: limits/quota, take: megabytes}
+
 check:
   on: master
   title: ask the master
