@@ -51,6 +51,7 @@ func serverCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&config.Listen, "listen", defaultListen, "the API's address: plain HTTP on loopback, otherwise TLS")
 	flags.StringVar(&config.AgentListen, "agent-listen", ":8421", "the address that agents dial")
+	flags.StringVar(&config.Advertise, "advertise", "", "the `HOST[:PORT]` at which other servers reach --agent-listen (default its IP, or else the host name)")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "the API's certificate, instead of one from the server's own CA")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "its key")
 	flags.StringSliceVar(&config.TLSNames, "tls-name", nil, "another name for the certificate from the server's own CA")
@@ -110,7 +111,7 @@ func agentCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringSliceVar(&config.Servers, "server", nil, "the server's agent address; several are tried in turn")
+	flags.StringSliceVar(&config.Servers, "server", nil, "the server's agent address, or those of several servers, with commas")
 	flags.StringVar(&config.Token, "token", "", "a token from 'howdah token create', needed only to join (default $HOWDAH_JOIN_TOKEN)")
 	flags.StringVar(&config.DataDir, "data-dir", "", "where to keep software, config and logs, and data unless the cluster file names disks")
 	flags.StringVar(&config.Name, "name", "", "the host's name in cluster files (default its host name)")

@@ -7,22 +7,18 @@ package db
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
-	"github.com/pressly/goose/v3"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // registers "sqlite"
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // ErrNotFound is what every package above this one wraps for a missing thing.
 var ErrNotFound = errors.New("not found")
@@ -47,16 +43,24 @@ func IsPostgres(location string) bool {
 
 // Open opens a postgres:// URL, or else the SQLite file at that path.
 func Open(ctx context.Context, location string) (*DB, error) {
-	open, dialect := openSQLite, goose.DialectSQLite3
+	d, err := connect(location)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot prepare the database: %w", err), d.Close())
+	}
+	return d, nil
+}
+
+func connect(location string) (*DB, error) {
+	open := openSQLite
 	if IsPostgres(location) {
-		open, dialect = openPostgres, goose.DialectPostgres
+		open = openPostgres
 	}
 	pool, err := open(location)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database: %w", err)
-	}
-	if err := migrate(ctx, pool, dialect); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot prepare the database: %w", err), pool.Close())
 	}
 	return &DB{DB: pool, postgres: IsPostgres(location)}, nil
 }
@@ -90,32 +94,26 @@ func openSQLite(path string) (*sql.DB, error) {
 }
 
 func openPostgres(location string) (*sql.DB, error) {
-	pool, err := sql.Open("pgx", location)
+	config, err := postgresConfig(location)
 	if err != nil {
 		return nil, err
 	}
-	pool.SetMaxOpenConns(16)
-	return pool, nil
+	return sizePostgres(stdlib.OpenDB(*config)), nil
 }
 
-func migrate(ctx context.Context, pool *sql.DB, dialect goose.Dialect) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
+func postgresConfig(location string) (*pgx.ConnConfig, error) {
+	config, err := pgx.ParseConfig(location)
+	if err == nil && config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
 	}
-	provider, err := goose.NewProvider(dialect, pool, files)
-	if err != nil {
-		return err
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if current > known {
-		return fmt.Errorf("it was written by a newer Howdah (schema %d; this one knows up to %d)", current, known)
-	}
-	_, err = provider.Up(ctx)
-	return err
+	return config, err
+}
+
+func sizePostgres(pool *sql.DB) *sql.DB {
+	pool.SetMaxOpenConns(16)
+	pool.SetMaxIdleConns(16)
+	pool.SetConnMaxIdleTime(time.Minute) // sooner than a firewall forgets one
+	return pool
 }
 
 // InTx runs work in a transaction, and commits unless it fails. Work must use only

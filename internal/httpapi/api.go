@@ -17,6 +17,7 @@ import (
 	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/fleet"
+	"howdah.dev/howdah/internal/lease"
 	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/store"
 	"howdah.dev/howdah/internal/version"
@@ -31,6 +32,7 @@ type Domains struct {
 	Store      *store.Store
 	Blueprints blueprint.Registry
 	Operations *operation.Engine
+	Servers    func(context.Context) ([]lease.Server, error)
 	Log        *slog.Logger
 }
 
@@ -52,6 +54,7 @@ func New(domains Domains) http.Handler {
 	a.huma.UseMiddleware(a.authenticate)
 	a.accessRoutes()
 	a.hostRoutes()
+	a.serverRoutes()
 	a.planRoutes()
 	a.clusterRoutes()
 	a.summaryRoutes()

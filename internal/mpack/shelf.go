@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"howdah.dev/howdah/internal/digest"
+	"howdah.dev/howdah/internal/local/mirror"
 	"howdah.dev/howdah/internal/local/safedir"
 )
 
@@ -30,6 +31,7 @@ const (
 type Shelf struct {
 	dir    string
 	limits Limits
+	mirror mirror.Mirror
 	// naming is held to add or remove a name.
 	naming sync.Mutex
 	// recaching is held to make a cache again, and is taken before naming.
@@ -48,8 +50,11 @@ func OpenShelf(dir string, limits Limits) (*Shelf, error) {
 	if err := prepareShelf(dir); err != nil {
 		return nil, fmt.Errorf("cannot open the directory of archives: %w", err)
 	}
-	return &Shelf{dir: dir, limits: limits.orDefault()}, nil
+	return &Shelf{dir: dir, limits: limits.orDefault(), mirror: mirror.None}, nil
 }
+
+// MirrorTo has a second copy of each archive kept, from which a missing one is made good. Call it before any use.
+func (s *Shelf) MirrorTo(m mirror.Mirror) { s.mirror = m }
 
 // Limits returns the bounds on an upload, with their defaults filled in. An archive
 // that is stored can be read whatever they are.
@@ -84,7 +89,7 @@ func (s *Shelf) keep(spools []*spool) (err error) {
 	}
 	s.naming.Lock()
 	defer s.naming.Unlock()
-	var added []string
+	var added, paths []string
 	defer func() {
 		if err != nil {
 			for _, digest := range added {
@@ -103,8 +108,12 @@ func (s *Shelf) keep(spools []*spool) (err error) {
 		if err := os.Rename(one.cache.Name(), s.cachePath(digest)); err != nil {
 			return err
 		}
+		paths = append(paths, s.archivePath(digest))
 	}
-	return safedir.Sync(s.dir)
+	if err := safedir.Sync(s.dir); err != nil {
+		return err
+	}
+	return s.mirror.Save(paths...)
 }
 
 // Verify checks that a pack's archive is there and has its size. It reads no content.
@@ -116,6 +125,9 @@ func (s *Shelf) Verify(ctx context.Context, p *Pack) error {
 }
 
 func (s *Shelf) verify(p *Pack) error {
+	if err := s.mirror.Sync(s.archivePath(p.Digest)); err != nil {
+		return lost(p, err)
+	}
 	switch info, err := os.Stat(s.archivePath(p.Digest)); {
 	case err != nil:
 		return lost(p, err)
@@ -138,7 +150,7 @@ func (s *Shelf) Remove(archiveDigest string) error {
 	}
 	s.naming.Lock()
 	defer s.naming.Unlock()
-	if err := s.remove(archiveDigest); err != nil {
+	if err := errors.Join(s.mirror.Drop(s.archivePath(archiveDigest)), s.remove(archiveDigest)); err != nil {
 		return fmt.Errorf("cannot remove an archive: %w", err)
 	}
 	return nil

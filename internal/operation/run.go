@@ -159,11 +159,18 @@ func (r *run) write(ctx context.Context, tx db.Querier, mayStart bool) (batch, e
 	return b, writePhase(ctx, tx, r.id, b.phase)
 }
 
-// retry repeats work until it succeeds or ctx ends, and logs each failure under the complaint.
+// retry repeats work until it succeeds, ctx ends or the server is fenced off, and logs each failure under the complaint.
 func retry[T any](ctx context.Context, log *slog.Logger, complaint string, work func() (T, error)) (T, error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = firstRetryPause, longestRetryPause
-	return backoff.Retry(ctx, work, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
+	attempt := func() (T, error) {
+		result, err := work()
+		if errors.Is(err, db.ErrFenced) {
+			err = backoff.Permanent(err)
+		}
+		return result, err
+	}
+	return backoff.Retry(ctx, attempt, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
 		backoff.WithNotify(func(err error, pause time.Duration) {
 			log.Warn(complaint, "error", err, "retry_in", pause)
 		}))

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 
 	"howdah.dev/howdah/internal/ambari"
@@ -27,14 +26,14 @@ import (
 	"howdah.dev/howdah/internal/discovery"
 	"howdah.dev/howdah/internal/fleet"
 	"howdah.dev/howdah/internal/httpapi"
+	"howdah.dev/howdah/internal/lease"
+	"howdah.dev/howdah/internal/local/mirror"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/secret/vault"
 	"howdah.dev/howdah/internal/software"
 	"howdah.dev/howdah/internal/zookeeper"
 )
-
-const shutdownTime = 5 * time.Second
 
 // ErrDatabaseURL means that a database was named in a form that the server does not know.
 var ErrDatabaseURL = errors.New("the database must be a postgres:// URL; leave it out to use SQLite in the data directory")
@@ -44,6 +43,8 @@ type Config struct {
 	DataDir string
 	// Listen is the address of the API, and AgentListen the one that agents dial.
 	Listen, AgentListen string
+	// Advertise is the host, with or without a port, at which other servers reach AgentListen.
+	Advertise string
 	// Database is a postgres:// URL. Without it, SQLite in DataDir is used.
 	Database string
 	// TLSCert and TLSKey are PEM files for the API. Without them, the server's own CA signs one.
@@ -67,6 +68,10 @@ type Config struct {
 	Ready func(Info)
 }
 
+func (c Config) secretsKeyFile() string {
+	return cmp.Or(c.SecretsKeyFile, filepath.Join(c.DataDir, "secrets.key"))
+}
+
 // Info tells how to reach a server that has started.
 type Info struct {
 	URL, AgentAddress string
@@ -78,39 +83,38 @@ type Info struct {
 
 // Run serves until ctx ends. Unfinished operations carry on at the next Run.
 func Run(ctx context.Context, config Config) (err error) {
-	if err := os.MkdirAll(config.DataDir, 0o700); err != nil {
-		return fmt.Errorf("cannot create the data directory: %w", err)
-	}
-	lock := flock.New(filepath.Join(config.DataDir, "server.lock"))
-	if locked, err := lock.TryLock(); err != nil {
-		return fmt.Errorf("cannot lock the data directory: %w", err)
-	} else if !locked {
-		return fmt.Errorf("another server is using %s", config.DataDir)
-	}
-	defer func() { err = errors.Join(err, lock.Close()) }()
-
-	if !db.IsPostgres(config.Database) {
-		return run(ctx, config)
-	}
-	claim, err := db.NewClaim(ctx, config.Database)
+	unlock, err := lockDataDir(config.DataDir)
 	if err != nil {
 		return err
 	}
-	defer claim.Release()
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return claim.Hold(ctx) })
-	group.Go(func() error { return run(ctx, config) })
-	return group.Wait()
+	defer func() { err = errors.Join(err, unlock()) }()
+	if db.IsPostgres(config.Database) {
+		return runAmongOthers(ctx, config)
+	}
+	return run(ctx, config)
 }
 
-// run needs the data directory and the database to itself.
+func lockDataDir(dir string) (unlock func() error, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the data directory: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, "server.lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot lock the data directory: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("another server is using %s", dir)
+	}
+	return lock.Close, nil
+}
+
+// run is the only server of an SQLite database.
 func run(ctx context.Context, config Config) (err error) {
 	database, err := openDatabase(ctx, config.DataDir, config.Database)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	domains, err := assemble(ctx, database, config)
+	domains, err := assemble(ctx, database, config, sharing{mirror: mirror.None})
 	if err != nil {
 		return err
 	}
@@ -132,23 +136,31 @@ func openDatabase(ctx context.Context, dataDir, url string) (*db.DB, error) {
 	return db.Open(ctx, url)
 }
 
-func assemble(ctx context.Context, database *db.DB, config Config) (d httpapi.Domains, err error) {
+// sharing is what the domains need where servers share a database. See store.Config.
+type sharing struct {
+	serverID string
+	mirror   mirror.Mirror
+	confirm  func() error
+}
+
+func assemble(ctx context.Context, database *db.DB, config Config, shared sharing) (d httpapi.Domains, err error) {
 	d = httpapi.Domains{DB: database, Log: config.Log, Operations: operation.New(database, config.Log)}
 	if d.Auth, err = auth.New(ctx, database); err != nil {
 		return d, err
 	}
 	glances := &cluster.Glances{}
-	if d.Store, err = openStore(ctx, database, d.Operations, glances, config); err != nil {
+	if d.Store, err = openStore(ctx, database, d.Operations, glances, config, shared); err != nil {
 		return d, err
 	}
 	cache, err := software.NewCache(filepath.Join(config.DataDir, "software"))
 	if err != nil {
 		return d, err
 	}
+	cache.MirrorTo(shared.mirror)
 	if d.Fleet, err = fleet.New(ctx, database, d.Auth, cache, config.Log); err != nil {
 		return d, err
 	}
-	secrets, err := vault.Open(ctx, database, cmp.Or(config.SecretsKeyFile, filepath.Join(config.DataDir, "secrets.key")))
+	secrets, err := vault.Open(ctx, database, config.secretsKeyFile())
 	if err != nil {
 		return d, err
 	}
@@ -161,57 +173,35 @@ func assemble(ctx context.Context, database *db.DB, config Config) (d httpapi.Do
 }
 
 func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
-	agents, err := net.Listen("tcp", config.AgentListen)
-	if err != nil {
-		return fmt.Errorf("cannot listen for agents: %w", err)
-	}
-	defer func() { _ = agents.Close() }() // Serve has closed it, unless we return early
-	users, scheme, err := listenForUsers(config, domains.Auth.CA())
+	doors, err := openDoors(config, domains.Auth.CA())
 	if err != nil {
 		return err
 	}
-	defer func() { _ = users.Close() }() // likewise
-
-	info := Info{URL: scheme + "://" + users.Addr().String(), AgentAddress: agents.Addr().String()}
-	if scheme == "https" && config.TLSCert == "" {
-		info.CAFile = filepath.Join(config.DataDir, "ca.pem")
-		if err := renameio.WriteFile(info.CAFile, domains.Auth.CA().PEM(), 0o644); err != nil {
-			return fmt.Errorf("cannot write the CA's certificate: %w", err)
-		}
+	defer doors.close()
+	self := describe(config, doors)
+	domains.Servers = func(context.Context) ([]lease.Server, error) {
+		self := self
+		self.Online, self.Coordinator, self.SeenAt = true, true, time.Now().UTC()
+		return []lease.Server{self}, nil
 	}
 	// Last, so that no failure to start can swallow a password that is shown only once.
+	info := doors.info
 	if info.GeneratedPassword, err = domains.Auth.EnsureAdmin(ctx, config.AdminPassword); err != nil {
 		return err
 	}
 	config.Ready(info)
 
 	group, ctx := errgroup.WithContext(ctx)
-	web := &http.Server{
-		Handler:           routes(domains, info),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ErrorLog:          slog.NewLogLogger(config.Log.Handler(), slog.LevelWarn),
-	}
+	work(ctx, group, domains, doors.agents, config)
+	group.Go(func() error { return doors.serveUsers(ctx, routes(domains, info), config.Log) })
+	return group.Wait()
+}
+
+// work starts all that runs in the background. Of several servers, only the coordinator does.
+func work(ctx context.Context, group *errgroup.Group, domains httpapi.Domains, agents net.Listener, _ Config) {
 	group.Go(func() error { return domains.Fleet.Serve(ctx, agents) })
 	group.Go(func() error { return domains.Operations.Run(ctx) })
 	group.Go(func() error { domains.Clusters.WatchRacks(ctx); return nil })
-	group.Go(func() error {
-		if err := web.Serve(users); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
-	group.Go(func() error {
-		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
-		defer cancel()
-		if web.Shutdown(grace) != nil {
-			return web.Close()
-		}
-		return nil
-	})
-	return group.Wait()
 }
 
 // routes joins Howdah's own API, Ambari's, and the console, which is a client of both.

@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"howdah.dev/howdah/internal/digest"
+	"howdah.dev/howdah/internal/local/mirror"
 	"howdah.dev/howdah/internal/local/safedir"
 )
 
@@ -29,6 +30,7 @@ const recordFormat = "%s %d\n"
 type Cache struct {
 	dir      string
 	patience patience
+	mirror   mirror.Mirror
 
 	mu      sync.Mutex
 	flights map[string]*flight
@@ -51,12 +53,15 @@ func NewCache(dir string) (*Cache, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot locate the software cache: %w", err)
 	}
-	c := &Cache{dir: dir, patience: defaultPatience, flights: map[string]*flight{}}
+	c := &Cache{dir: dir, patience: defaultPatience, mirror: mirror.None, flights: map[string]*flight{}}
 	if err := c.makeDirs(); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
+
+// MirrorTo has a second copy of each artifact kept, from which a missing one is made good. Call it before any use.
+func (c *Cache) MirrorTo(m mirror.Mirror) { c.mirror = m }
 
 func (c *Cache) makeDirs() error {
 	for _, name := range []string{blobsDir, keysDir, workDir, locksDir} {
@@ -194,14 +199,17 @@ func (c *Cache) publish(key, file string, artifact Artifact) error {
 	if err := renameio.WriteFile(c.path(keysDir, key), record, 0o600, renameio.WithTempDir(filepath.Dir(file))); err != nil {
 		return err
 	}
-	return safedir.Sync(filepath.Join(c.dir, keysDir))
+	if err := safedir.Sync(filepath.Join(c.dir, keysDir)); err != nil {
+		return err
+	}
+	return c.mirror.Save(c.path(blobsDir, artifact.Digest), c.path(keysDir, key))
 }
 
 // Lookup returns the artifact that is cached under key. A file that is gone or has
 // the wrong size counts as absent. Other damage is found by [Install].
 func (c *Cache) Lookup(key string) (Artifact, bool) {
 	artifact, recorded := c.record(key)
-	if !recorded {
+	if !recorded || c.mirror.Sync(c.path(blobsDir, artifact.Digest)) != nil {
 		return Artifact{}, false
 	}
 	if info, err := os.Stat(c.path(blobsDir, artifact.Digest)); err != nil || info.Size() != artifact.Size {
@@ -211,7 +219,7 @@ func (c *Cache) Lookup(key string) (Artifact, bool) {
 }
 
 func (c *Cache) record(key string) (artifact Artifact, recorded bool) {
-	if !digest.Valid(key) {
+	if !digest.Valid(key) || c.mirror.Sync(c.path(keysDir, key)) != nil {
 		return Artifact{}, false
 	}
 	content, err := os.ReadFile(c.path(keysDir, key))
@@ -226,6 +234,9 @@ func (c *Cache) record(key string) (artifact Artifact, recorded bool) {
 func (c *Cache) Open(sum string) (*os.File, error) {
 	if !digest.Valid(sum) {
 		return nil, &fs.PathError{Op: "open", Path: sum, Err: fs.ErrNotExist}
+	}
+	if err := c.mirror.Sync(c.path(blobsDir, sum)); err != nil {
+		return nil, err
 	}
 	return os.Open(c.path(blobsDir, sum))
 }
@@ -243,6 +254,9 @@ func (c *Cache) Evict(key string) error {
 		paths = append([]string{c.path(blobsDir, artifact.Digest)}, paths...)
 	}
 	for _, path := range paths {
+		if err := c.mirror.Drop(path); err != nil {
+			return fmt.Errorf("cannot evict software: %w", err)
+		}
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot evict software: %w", err)
 		}

@@ -20,6 +20,8 @@ type hookRun struct {
 	position int
 	// superseded means that a retry has been asked for, and resolved that an administrator wrote the receipt.
 	superseded, resolved bool
+	// serverID is that of the server which began the attempt. It is stored only at first, and not read back.
+	serverID string
 	hook.Result
 }
 
@@ -31,10 +33,10 @@ func (r hookRun) key() string { return r.Receipt.ArchiveDigest + "/" + r.Receipt
 func (r hookRun) save(ctx context.Context, q db.Querier) error {
 	receipt, err := json.Marshal(r.Receipt)
 	if err == nil {
-		_, err = q.ExecContext(ctx, `INSERT INTO store_hook_runs (operation_id, hook, attempt, hook_key, superseded, resolved, receipt, output)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (operation_id, hook, attempt) DO UPDATE
+		_, err = q.ExecContext(ctx, `INSERT INTO store_hook_runs (operation_id, hook, attempt, hook_key, superseded, resolved, receipt, output, server_id)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (operation_id, hook, attempt) DO UPDATE
 			SET superseded = excluded.superseded, resolved = excluded.resolved, receipt = excluded.receipt, output = excluded.output`,
-			r.Receipt.OperationID, r.position, r.Receipt.Attempt, r.key(), r.superseded, r.resolved, receipt, append([]byte{}, r.Output...))
+			r.Receipt.OperationID, r.position, r.Receipt.Attempt, r.key(), r.superseded, r.resolved, receipt, append([]byte{}, r.Output...), r.serverID)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot store the receipt of the hook %s: %w", r.Receipt.Phase, err)
@@ -77,6 +79,7 @@ func (s *Store) runHook(ctx context.Context, current step) (operation.Outcome, e
 		return operation.Outcome{}, err
 	}
 	if fresh {
+		run.serverID = s.config.ServerID
 		if err := s.beginAttempt(ctx, run, planned); err != nil {
 			return operation.Outcome{}, err
 		}
@@ -84,7 +87,7 @@ func (s *Store) runHook(ctx context.Context, current step) (operation.Outcome, e
 	if run.Receipt.State == hook.Running {
 		s.config.Log.Info("running a hook", "operation", current.OperationID, "release", planned.Release, "hook", planned.Hook.Name,
 			"timeout_seconds", planned.Hook.TimeoutSeconds, "directory", filepath.Dir(s.runner.ReceiptPath(run.Receipt.Identity)))
-		if run.Result, err = s.runner.Run(ctx, hook.Call{Identity: run.Receipt.Identity, Hook: planned.Hook}); err != nil {
+		if run.Result, err = s.verdict(ctx, run, planned); err != nil {
 			return operation.Outcome{}, err
 		}
 		if err := run.save(ctx, s.db); err != nil {
@@ -100,6 +103,24 @@ func (s *Store) runHook(ctx context.Context, current step) (operation.Outcome, e
 		return operation.Outcome{Note: "applied"}, nil
 	}
 	return operation.Outcome{Note: "nothing to do"}, nil
+}
+
+// verdict runs or awaits an attempt, unless another server began it. This one may have
+// prepared the same attempt in an earlier term, and would take it for one that never ran.
+func (s *Store) verdict(ctx context.Context, run hookRun, planned PlannedHook) (hook.Result, error) {
+	var began string
+	err := s.db.QueryRowContext(ctx, `SELECT server_id FROM store_hook_runs WHERE operation_id = $1 AND hook = $2 AND attempt = $3`,
+		run.Receipt.OperationID, run.position, run.Receipt.Attempt).Scan(&began)
+	if err == nil && s.config.Confirm != nil {
+		err = s.config.Confirm()
+	}
+	if err != nil {
+		return hook.Result{}, err
+	}
+	if began != "" && began != s.config.ServerID {
+		return hook.Elsewhere(run.Receipt.Identity), nil
+	}
+	return s.runner.Run(ctx, hook.Call{Identity: run.Receipt.Identity, Hook: planned.Hook})
 }
 
 // attempt returns the current attempt at a hook or, if there is none, a fresh one that is not stored yet.

@@ -21,6 +21,7 @@ import (
 	"sync/atomic"
 
 	"howdah.dev/howdah/internal/db"
+	"howdah.dev/howdah/internal/local/mirror"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/mpack/signature"
 	"howdah.dev/howdah/internal/operation"
@@ -45,6 +46,15 @@ type Config struct {
 	// DeferHooks has Start leave the hooks that wait for it to a later start.
 	DeferHooks bool
 	Log        *slog.Logger
+
+	// The rest is set only where servers share a database.
+
+	// ServerID tells this server's attempts at hooks from those of others.
+	ServerID string
+	// Mirror gives every server the archives.
+	Mirror mirror.Mirror
+	// Confirm fails unless this server still coordinates. It is asked before a hook is launched.
+	Confirm func() error
 }
 
 // Store is the one way to look at and change definitions. It is safe for concurrent use.
@@ -76,6 +86,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the store: %w", err)
 	}
+	shelf.MirrorTo(cmp.Or(config.Mirror, mirror.None))
 	s := &Store{config: config, db: config.DB, engine: config.Operations, shelf: shelf, runner: hook.NewRunner(filepath.Join(config.Dir, "hooks"))}
 	s.latest.Store(emptyState())
 	if _, err := s.current(ctx, s.db); err != nil {

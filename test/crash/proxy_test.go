@@ -14,8 +14,8 @@ import (
 
 var (
 	commitStatement = regexp.MustCompile(`(?i)^\s*commit\b`)
-	// Outside a transaction, every other statement is taken for a write that commits itself.
-	idleStatement = regexp.MustCompile(`(?i)^\s*(select\b|begin\b|-- ping$)`)
+	// Outside a transaction, every other statement is taken for a write that commits itself. Heartbeats come by the clock, so they cannot be counted.
+	idleStatement = regexp.MustCompile(`(?i)^\s*(select\b|begin\b|/\* heartbeat |-- ping$)`)
 )
 
 // proxy stands between a server and PostgreSQL. It holds back each commit, and then the

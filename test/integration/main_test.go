@@ -18,6 +18,9 @@ func TestMain(m *testing.M) {
 	switch filepath.Base(os.Args[0]) {
 	case "howdah":
 		os.Exit(cli.Main())
+	case "server":
+		runServer(os.Args[1])
+		return
 	case "toy":
 		log.SetFlags(0)
 		if err := runToy(os.Args[1], os.Args[2], os.Args[3]); err != nil {

@@ -55,7 +55,7 @@ func TestResetPasswordEndsTheOldOneAndItsLogins(t *testing.T) {
 	})
 }
 
-func TestASecondServerIsRefused(t *testing.T) {
+func TestASecondServerNeedsItsOwnDirectoryAndTheSameKey(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *site) {
 		s.open()
 		second := s.config
@@ -63,28 +63,12 @@ func TestASecondServerIsRefused(t *testing.T) {
 		wantError(t, s.tryServer(second), "another server is using "+s.config.DataDir)
 		if second.Database != "" {
 			second.DataDir += "2"
-			wantError(t, s.tryServer(second), "cannot claim the database: another server is using it")
+			wantError(t, s.tryServer(second), "every server needs the same secrets' key", s.config.DataDir)
+			second.SecretsKeyFile = filepath.Join(s.config.DataDir, "secrets.key")
+			check(t, s.tryServer(second))
 		}
 		s.stopServer()
 		check(t, s.tryServer(second))
-	})
-}
-
-func TestTheClaimOnPostgreSQLOutlastsItsConnection(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, s *site) {
-		if s.config.Database == "" {
-			return // SQLite has the lock on its directory, and no connection to lose
-		}
-		s.open()
-		database := s.database()
-		holder := func() (pid int) {
-			check(t, database.QueryRowContext(s.ctx, `SELECT coalesce(max(pid), 0) FROM pg_locks WHERE locktype = 'advisory'
-				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&pid))
-			return pid
-		}
-		first := holder()
-		check(t, errorOf(database.ExecContext(s.ctx, `SELECT pg_terminate_backend($1)`, first)))
-		eventually(t, "the server claims the database again", func() bool { pid := holder(); return pid != 0 && pid != first })
 	})
 }
 

@@ -110,11 +110,52 @@ func (l *Link) Archive(ctx context.Context, archiveDigest string, offset int64) 
 	return l.get(ctx, wire.PathSoftware+archiveDigest, offset)
 }
 
-// get asks the server that holds the stream.
+// get asks the server that holds the stream. It waits out a change of server, and ends with the stream.
 func (l *Link) get(ctx context.Context, path string, offset int64) (io.ReadCloser, error) {
-	l.mu.Lock()
-	client, server := l.client, l.connected
-	l.mu.Unlock()
+	client, stream, err := l.awaitStream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	forget := context.AfterFunc(stream.ctx, cancel)
+	release := func() { forget(); cancel() }
+	body, err := fetch(ctx, client, stream.server, path, offset)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return releasing{body, release}, nil
+}
+
+func (l *Link) awaitStream(ctx context.Context) (*http.Client, *Stream, error) {
+	for limit := time.After(answerTimeout); ; {
+		l.mu.Lock()
+		client, stream, replaced := l.client, l.stream, l.replaced
+		l.mu.Unlock()
+		if stream != nil && stream.ctx.Err() == nil {
+			return client, stream, nil
+		}
+		select {
+		case <-replaced:
+		case <-limit:
+			return nil, nil, errors.New("there is no connection to a server")
+		case <-ctx.Done():
+			return nil, nil, context.Cause(ctx)
+		}
+	}
+}
+
+type releasing struct {
+	io.ReadCloser
+	release func()
+}
+
+func (r releasing) Close() error {
+	defer r.release()
+	return r.ReadCloser.Close()
+}
+
+func fetch(ctx context.Context, client *http.Client, server, path string, offset int64) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+server+path, nil)
 	if err != nil {
 		return nil, err

@@ -48,14 +48,16 @@ type Link struct {
 	next       int
 	complained map[string]time.Time
 
-	mu        sync.Mutex
-	client    *http.Client // nil until the host has joined
-	connected string
+	mu     sync.Mutex
+	client *http.Client // nil until the host has joined
+	// stream is the newest, and replaced is closed by the next.
+	stream   *Stream
+	replaced chan struct{}
 }
 
 // New loads the host's identity, or checks that it has what it needs to join.
 func New(config Config) (*Link, error) {
-	l := &Link{config: config, pause: backoff.NewExponentialBackOff(), complained: map[string]time.Time{}}
+	l := &Link{config: config, pause: backoff.NewExponentialBackOff(), complained: map[string]time.Time{}, replaced: make(chan struct{})}
 	l.pause.InitialInterval, l.pause.MaxInterval = firstRetry, lastRetry
 	l.pause.Reset()
 
@@ -131,18 +133,19 @@ func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) err
 	var announced time.Time
 	for {
 		var stream *Stream
-		var server string
-		err := l.persevere(ctx, func(candidate string) (err error) {
-			server = candidate
-			stream, err = dial(ctx, l.client, server)
+		err := l.persevere(ctx, func(string) (err error) {
+			stream, err = l.choose(ctx)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 		l.mu.Lock()
-		l.connected = server
+		l.stream = stream
+		close(l.replaced)
+		l.replaced = make(chan struct{})
 		l.mu.Unlock()
+		server := stream.server
 		// Streams that end as soon as they begin are not worth a line each.
 		began := time.Now()
 		if began.Sub(announced) > complainEvery {

@@ -24,14 +24,19 @@ type Stream struct {
 	// LocalIP is this host's end of the connection.
 	LocalIP string
 
+	server string
 	conn   *websocket.Conn
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 }
 
-func dial(ctx context.Context, client *http.Client, server string) (*Stream, error) {
-	s := &Stream{}
-	dialing, cancel := context.WithTimeout(ctx, answerTimeout)
+// pace says how soon a silent server is given up.
+type pace struct{ pingInterval, pongTimeout time.Duration }
+
+// dial opens a stream that lasts until ctx ends, unless dialing ends first.
+func dial(ctx, dialing context.Context, client *http.Client, server string, p pace) (*Stream, error) {
+	s := &Stream{server: server}
+	dialing, cancel := context.WithTimeout(dialing, answerTimeout)
 	defer cancel()
 	dialing = httptrace.WithClientTrace(dialing, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
 		s.LocalIP, _, _ = net.SplitHostPort(got.Conn.LocalAddr().String())
@@ -49,7 +54,7 @@ func dial(ctx context.Context, client *http.Client, server string) (*Stream, err
 	conn.SetReadLimit(wire.MaxMessageBytes)
 	s.conn = conn
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	go s.ping()
+	go s.ping(p)
 	return s, nil
 }
 
@@ -83,14 +88,14 @@ func (s *Stream) Send(message wire.FromAgent) {
 	}
 }
 
-func (s *Stream) ping() {
+func (s *Stream) ping(p pace) {
 	for {
 		select {
 		case <-s.ctx.Done():
 			return
-		case <-time.After(pingInterval):
+		case <-time.After(p.pingInterval):
 		}
-		ctx, cancel := context.WithTimeout(s.ctx, pongTimeout)
+		ctx, cancel := context.WithTimeout(s.ctx, p.pongTimeout)
 		if err := s.conn.Ping(ctx); err != nil {
 			s.end(fmt.Errorf("the server stopped answering: %w", err))
 		}

@@ -40,13 +40,17 @@ func Each(t *testing.T, test func(t *testing.T, database *db.DB)) {
 func EachLocation(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
 	t.Run("sqlite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "howdah.db")) })
-	t.Run("postgres", func(t *testing.T) {
-		shared.once.Do(func() { shared.server, shared.err = startPostgres() })
-		if shared.err != nil {
-			t.Fatal(shared.err)
-		}
-		test(t, shared.server.createDatabase(t))
-	})
+	t.Run("postgres", func(t *testing.T) { test(t, Postgres(t)) })
+}
+
+// Postgres returns the location of a PostgreSQL database that was never opened before.
+func Postgres(t *testing.T) string {
+	t.Helper()
+	shared.once.Do(func() { shared.server, shared.err = startPostgres() })
+	if shared.err != nil {
+		t.Fatal(shared.err)
+	}
+	return shared.server.createDatabase(t)
 }
 
 // Open opens the database at location until the test ends.

@@ -29,6 +29,7 @@ const (
 // postgres is a throwaway server that listens only on a socket in its own directory.
 type postgres struct {
 	dir       string
+	programs  string
 	account   *syscall.Credential // nil to run as the current user
 	process   *os.Process
 	exited    chan struct{}
@@ -47,7 +48,7 @@ func startPostgres() (*postgres, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot start PostgreSQL: %w", err)
 	}
-	p := &postgres{dir: dir, exited: make(chan struct{})}
+	p := &postgres{dir: dir, programs: programs}
 	if err := p.start(programs); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start PostgreSQL from %s: %w", programs, err), p.stop())
 	}
@@ -82,16 +83,29 @@ func (p *postgres) start(programs string) error {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}
-	err := p.launch(p.command(filepath.Join(programs, "postgres"), "-k", p.dir,
+	var err error
+	if p.admin, err = sql.Open("pgx", p.location("postgres")); err != nil {
+		return err
+	}
+	return p.up()
+}
+
+func (p *postgres) up() error {
+	p.exited = make(chan struct{})
+	err := p.launch(p.command(filepath.Join(p.programs, "postgres"), "-k", p.dir,
 		"--listen_addresses=", "--fsync=off", "--full_page_writes=off", "--shared_buffers=32MB",
 		"--max_connections=200", "--dynamic_shared_memory_type=mmap"))
 	if err != nil {
 		return err
 	}
-	if p.admin, err = sql.Open("pgx", p.location("postgres")); err != nil {
-		return err
-	}
 	return p.awaitReady()
+}
+
+func (p *postgres) down() {
+	if p.process != nil {
+		_ = p.process.Signal(immediateShutdown) // fails only if it has already exited
+		<-p.exited
+	}
 }
 
 func (p *postgres) handToNobody() error {
@@ -159,10 +173,7 @@ func (p *postgres) stop() error {
 	if p.admin != nil {
 		closeErr = p.admin.Close()
 	}
-	if p.process != nil {
-		_ = p.process.Signal(immediateShutdown) // fails only if it has already exited
-		<-p.exited
-	}
+	p.down()
 	return errors.Join(closeErr, os.RemoveAll(p.dir))
 }
 

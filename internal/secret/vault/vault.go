@@ -56,8 +56,21 @@ func Open(ctx context.Context, database *db.DB, keyFile string) (*Vault, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Vault{cipher: gcm, keyID: digest.Of(key)[:16]}, nil
+	return &Vault{cipher: gcm, keyID: idOf(key)}, nil
 }
+
+// KeyID returns what tells a file's key from others, without giving it away. It is empty if there is no file.
+func KeyID(keyFile string) (string, error) {
+	key, err := readKey(keyFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("cannot use the secrets' key file %s: %w", keyFile, err)
+	}
+	return idOf(key), nil
+}
+
+func idOf(key []byte) string { return digest.Of(key)[:16] }
 
 func firstKey(ctx context.Context, database *db.DB, keyFile string) ([]byte, error) {
 	var needed bool

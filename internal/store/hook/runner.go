@@ -72,6 +72,11 @@ func (r *Runner) Run(ctx context.Context, call Call) (Result, error) {
 	return result, nil
 }
 
+// Elsewhere is the verdict on an attempt that another server began.
+func Elsewhere(id Identity) Result {
+	return Result{Receipt: unknown(id, interrupted, "another server began the hook, which may still be running there, and has its receipt")}
+}
+
 // Reread returns the receipt file as it is now, if it is valid, matching and final,
 // and the hook no longer runs. How the process ended does not count, except that
 // a NOT_APPLIED must come from a hook that exited, or from after the verdict.

@@ -1,0 +1,81 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/db/dbtest"
+)
+
+func TestAnOperationOutlivesItsCoordinator(t *testing.T) {
+	t.Parallel()
+	s, peers := severalServers(t, dbtest.Postgres(t), 2)
+	s.interrupt(func(client.Operation) {
+		peers[0].signal(syscall.SIGKILL)
+		_ = peers[0].command.Wait() // it reports the signal
+		// A change is held, and not refused.
+		check(t, errorOf(s.api.CreateToken(s.ctx, client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: 60})))
+	})
+
+	// Only the database has the software now.
+	check(t, os.Remove(filepath.Join(s.dir, "toy.tar")))
+	check(t, os.RemoveAll(filepath.Join(peers[1].dir, "software")))
+	s.startAgents("w3")
+	s.succeed(s.submit(s.plan(shopOn("m1, w1, w2, w3"))))
+
+	peers[0].start()
+	peers[0].awaitHealth(true)
+	wantEqual(t, "whether the returning server coordinates", peers[0].coordinates(), false)
+	peers[1].signal(syscall.SIGTERM)
+	check(t, peers[1].command.Wait())
+	peers[0].use()
+	servers, err := s.api.Servers(s.ctx)
+	check(t, err)
+	if len(servers) != 1 || !servers[0].Coordinator {
+		t.Errorf("after a handover, the servers are %+v", servers)
+	}
+}
+
+func TestAPausedCoordinatorStepsDown(t *testing.T) {
+	t.Parallel()
+	s, peers := severalServers(t, dbtest.Postgres(t), 3)
+	s.interrupt(func(client.Operation) { peers[0].signal(syscall.SIGSTOP) })
+	s.succeed(s.api.Stop(s.ctx, wholeShop))
+	stopped := s.status().State
+	s.takeEvents()
+
+	// Its memory says that a format is running, and that the rest is to be started.
+	peers[0].signal(syscall.SIGCONT)
+	peers[0].use()
+	wantEqual(t, "the first answer of the woken server", s.status().State, stopped)
+	wantEqual(t, "whether it coordinates", peers[0].coordinates(), false)
+	s.wantEvents()
+	s.succeed(s.api.Start(s.ctx, wholeShop))
+}
+
+func TestServersOutliveACrashOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	postgres, err := dbtest.StartPrivate()
+	check(t, err)
+	t.Cleanup(func() { check(t, postgres.Stop()) })
+	s, peers := severalServers(t, postgres.Location(), 2)
+
+	release := s.hold("format master@m1")
+	operation, err := s.submit(s.plan(shop))
+	check(t, err)
+	s.awaitEvent("format master@m1")
+	check(t, postgres.Crash(func() {
+		release() // the step then has to write
+		peers[0].awaitHealth(false)
+		peers[1].awaitHealth(false)
+	}))
+	s.succeed(operation, nil)
+	wantEqual(t, "the number of formats", strings.Count(strings.Join(s.takeEvents(), "\n"), "format master@m1"), 1)
+	for _, p := range peers {
+		p.awaitHealth(true)
+	}
+}
