@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"text/template/parse"
 
 	"howdah.dev/howdah/internal/secret"
 )
@@ -69,6 +70,14 @@ func (s *Service) compile(text string) (line int, problem string) {
 func (s *Service) Applies(group Settings, context any) (bool, error) {
 	verdict, err := s.Expand(cmp.Or(group.When, "true"), context)
 	return strings.EqualFold(strings.TrimSpace(verdict), "true"), err
+}
+
+// Tree returns the syntax of one of the service's templates, or nil for any other text.
+func (s *Service) Tree(text string) *parse.Tree {
+	if !isTemplate(text) || s.templates[text] == nil {
+		return nil
+	}
+	return s.templates[text].Tree
 }
 
 // Expand fills in one of the service's templates. Text from anywhere else is refused,

@@ -20,7 +20,15 @@ type Context struct {
 
 	r *renderer
 	// defaults holds the defaults worked out so far; nil marks one that is under way.
-	defaults map[string]*string
+	defaults map[string]*filledDefault
+	// common is nil unless it shares with like members, and looks counts the uses of what is its alone.
+	common common
+	looks  int
+}
+
+type filledDefault struct {
+	value    string
+	personal bool
 }
 
 func (r *renderer) newContext(component string, member *Member) *Context {
@@ -30,17 +38,12 @@ func (r *renderer) newContext(component string, member *Member) *Context {
 		host.InternalAddress, host.InternalIP = cmp.Or(host.InternalAddress, host.Address), cmp.Or(host.InternalIP, host.IP)
 		host.Address = cmp.Or(r.published.Address, host.Address)
 	}
-	return &Context{
-		Member: member, Cluster: r.Cluster, Service: r.Service.Name, Component: component,
-		r: r, defaults: map[string]*string{},
-	}
+	return &Context{Member: member, Cluster: r.Cluster, Service: r.Service.Name, Component: component, r: r}
 }
 
 func (c *Context) ref() Ref {
 	return Ref{Cluster: c.Cluster, Service: c.Service, Component: c.Component, Host: c.Host.Name}
 }
-
-func (c *Context) expand(template string) (string, error) { return c.r.Service.Expand(template, c) }
 
 // userValue returns what the user set for this host or, failing that, for the service.
 func (c *Context) userValue(configType, key string) (string, bool) {
@@ -75,19 +78,29 @@ func (c *Context) Default(name string) (value string, has bool, err error) {
 		if known == nil {
 			return "", false, fmt.Errorf("the default of %s depends on itself", name)
 		}
-		return *known, true, nil
+		if known.personal {
+			c.looks++
+		}
+		return known.value, true, nil
 	}
 	property, _ := c.r.Service.Property(name)
 	value, isTemplate := c.r.Service.DefaultOf(property)
 	if !isTemplate {
 		return value, property.HasDefault(), nil
 	}
+	if known, found := c.common[[2]string{"text", value}]; found {
+		return known.(string), true, nil
+	}
+	if c.defaults == nil {
+		c.defaults = map[string]*filledDefault{}
+	}
 	c.defaults[name] = nil
+	looks := c.looks
 	if value, err = c.expand(value); err != nil {
 		delete(c.defaults, name)
 		return "", false, err
 	}
-	c.defaults[name] = new(value)
+	c.defaults[name] = &filledDefault{value, c.looks != looks}
 	return value, true, nil
 }
 

@@ -17,16 +17,18 @@ func (c *Context) store(name string, file pack.File) (string, error) {
 	if sum, done := c.r.shared[key]; done {
 		return sum, nil
 	}
-	content, err := c.contextOf(file).content(file)
-	if err != nil {
-		return "", err
-	}
-	sum := digest.Of(content)
-	c.r.output.Files[sum] = content
-	if once {
-		c.r.shared[key] = sum
-	}
-	return sum, nil
+	return share(c, "file", name, func() (string, error) {
+		content, err := c.contextOf(file).content(file)
+		if err != nil {
+			return "", err
+		}
+		sum := digest.Of(content)
+		c.r.output.Files[sum] = content
+		if once {
+			c.r.shared[key] = sum
+		}
+		return sum, nil
+	})
 }
 
 // contextOf returns the context in which one of the instance's files is rendered.
@@ -75,10 +77,20 @@ func (c *Context) entries(file pack.File) (entries, error) {
 		}
 		maps.Copy(all, inherited)
 	}
-	if err := c.addConfig(all, file.Config); err != nil {
+	if err := c.addShared(all, "config", file.Config, func(own entries) error { return c.addConfig(own, file.Config) }); err != nil {
 		return nil, err
 	}
 	return all, c.addSettings(all, file.Settings)
+}
+
+// addShared adds what add does, which like members need not repeat.
+func (c *Context) addShared(all entries, kind, name string, add func(entries) error) error {
+	own, err := share(c, kind, name, func() (entries, error) {
+		own := entries{}
+		return own, add(own)
+	})
+	maps.Copy(all, own)
+	return err
 }
 
 // Managed returns what settings put in the instance's files that have a config type, by "type/key".
@@ -145,7 +157,7 @@ func (c *Context) addConfig(all entries, configType string) error {
 
 func (c *Context) addSettings(all entries, groups []string) error {
 	for _, name := range groups {
-		if err := c.addGroup(all, c.r.Service.Settings[name]); err != nil {
+		if err := c.addShared(all, "settings", name, func(own entries) error { return c.addGroup(own, c.r.Service.Settings[name]) }); err != nil {
 			return fmt.Errorf("settings %s: %w", name, err)
 		}
 	}

@@ -39,7 +39,7 @@ func (c *Context) instance() (Instance, error) {
 	service := c.r.Service
 	component := service.Components[c.Component]
 	process := f.command(component.Process)
-	files := service.FilesOf(c.Component)
+	files, _ := share(c, "files", "", func() (map[string]pack.File, error) { return service.FilesOf(c.Component), nil })
 	instance := Instance{
 		Ref: c.ref(), User: service.User, Software: c.Software, Dirs: c.Dirs, Data: c.Data,
 		Files:    f.files(files),
@@ -140,6 +140,16 @@ func (f *filler) observation(observe *pack.Observe) *Observation {
 
 // java puts users' options last, where they win over the pack's flags.
 func (f *filler) java(heapMB, options string) []string {
+	command, err := share(f.Context, "java "+heapMB, options, func() ([]string, error) {
+		own := filler{Context: f.Context}
+		command := own.fillJava(heapMB, options)
+		return command, own.err
+	})
+	f.keep(err)
+	return command
+}
+
+func (f *filler) fillJava(heapMB, options string) []string {
 	java := f.r.Service.Java
 	command := []string{path.Join(f.JavaHome, "bin", "java")}
 	if heapMB != "" {

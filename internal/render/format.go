@@ -13,6 +13,9 @@ import (
 
 const banner = "Written by Howdah. Change the cluster file, not this one."
 
+// usualLine is the room that most properties need in XML.
+const usualLine = 128
+
 type entry struct {
 	value string
 	final bool
@@ -32,8 +35,11 @@ func write(file pack.File, all entries) []byte {
 // writeXML gives each property one line, so that a diff shows a key with its value.
 func writeXML(all entries, includes []string) []byte {
 	var file strings.Builder
+	file.Grow(usualLine * (len(all) + 2))
 	element := func(name, text string) {
-		fmt.Fprintf(&file, "<%s>%s</%[1]s>", name, secret.XML.Apply(text))
+		for _, part := range [...]string{"<", name, ">", secret.XML.Apply(text), "</", name, ">"} {
+			file.WriteString(part)
+		}
 	}
 	root := "<configuration>"
 	if len(includes) > 0 {

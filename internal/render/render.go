@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"text/template/parse"
 
 	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/topology"
@@ -160,6 +161,8 @@ type renderer struct {
 	least        map[[2]string]int
 	restartParts map[[2]string]string
 	lists        map[[2]string][]string
+	alike        map[likeness]common
+	forms        map[*parse.Tree]templateForm
 }
 
 func newRenderer(input Input, published Front) *renderer {
@@ -174,6 +177,8 @@ func newRenderer(input Input, published Front) *renderer {
 		least:        map[[2]string]int{},
 		restartParts: map[[2]string]string{},
 		lists:        map[[2]string][]string{},
+		alike:        map[likeness]common{},
+		forms:        map[*parse.Tree]templateForm{},
 	}
 	r.configTypes = slices.Sorted(maps.Keys(input.Service.Config))
 	r.service = r.newContext(pack.Clients, nil)
@@ -216,7 +221,9 @@ func Service(input Input) (*Output, error) {
 // described renders a service that service.yaml describes.
 func (r *renderer) described() error {
 	for _, component := range slices.Sorted(maps.Keys(r.peers)) {
+		r.output.Instances = slices.Grow(r.output.Instances, len(r.peers[component]))
 		for _, context := range r.peers[component] {
+			context.joinAlike()
 			instance, err := context.instance()
 			if err != nil {
 				return fmt.Errorf("cannot render %s: %w", context.ref(), err)
