@@ -45,6 +45,9 @@ const (
 // the waiting, so that it can cut it short when the operation ends.
 const followPace = 100 * time.Millisecond
 
+// Each answer has every step, so Follow asks less often about an operation on thousands of hosts.
+const paceOfStep, slowestPace = 250 * time.Microsecond, 10 * time.Second
+
 // Operation is a change that the server carries out, whatever becomes of its client.
 type Operation struct {
 	ID            string    `json:"id"`
@@ -62,6 +65,7 @@ type Operation struct {
 	EndedAt       time.Time `json:"ended_at,omitzero"`
 	Revision      string    `json:"revision" doc:"Pass it as after to wait for the next change."`
 	Published     string    `json:"published,omitempty" doc:"The snapshot that a finished operation of the store brought into effect, even if it did not succeed."`
+	Pruned        bool      `json:"pruned,omitempty" doc:"It ended longer ago than the server keeps history, so its steps are gone and no list has it."`
 	Steps         []Step    `json:"steps,omitempty"`
 }
 
@@ -130,7 +134,8 @@ func (c *Client) CancelOperation(ctx context.Context, id string) (Operation, err
 func (c *Client) Follow(ctx context.Context, id string, observe func(Operation, error)) (Operation, error) {
 	var last Operation
 	for {
-		path := join("operations", id) + "?" + url.Values{"after": {last.Revision}, "gather_ms": {strconv.FormatInt(followPace.Milliseconds(), 10)}}.Encode()
+		pace := min(max(followPace, time.Duration(len(last.Steps))*paceOfStep), slowestPace)
+		path := join("operations", id) + "?" + url.Values{"after": {last.Revision}, "gather_ms": {strconv.FormatInt(pace.Milliseconds(), 10)}}.Encode()
 		next, err := get[Operation](ctx, c, path)
 		if err != nil && (!errors.Is(err, ErrUnreachable) || ctx.Err() != nil) {
 			return last, err

@@ -61,6 +61,7 @@ func serverCommand() *cobra.Command {
 	flags.Var((*sizeFlag)(&config.PackLimits.CompressedBytes), "max-pack-size", "the largest archive of a pack or bundle")
 	flags.Var((*sizeFlag)(&config.PackLimits.ExpandedBytes), "max-pack-expanded-size", "the most that it may unpack to")
 	flags.IntVar(&config.PackLimits.Entries, "max-pack-entries", config.PackLimits.Entries, "the most entries that it may have")
+	addRetentionFlags(command, &config.Retention)
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 
 	command.AddCommand(&cobra.Command{

@@ -11,14 +11,20 @@ import (
 	"howdah.dev/howdah/internal/digest"
 )
 
-// PutBlob stores content under its digest, and returns the digest.
+// PutBlob stores content under its digest for good, and returns the digest.
 func PutBlob(ctx context.Context, q Querier, content []byte) (string, error) {
 	name := digest.Of(content)
-	if content == nil {
-		content = []byte{} // a nil slice would be NULL
-	}
-	_, err := q.ExecContext(ctx, `INSERT INTO blobs (digest, content) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, content)
+	_, err := q.ExecContext(ctx, `INSERT INTO blobs (digest, content) VALUES ($1, $2)
+		ON CONFLICT (digest) DO UPDATE SET rendered = FALSE WHERE blobs.rendered`, name, notNull(content))
 	return name, err
+}
+
+// notNull keeps a nil slice from being stored as NULL.
+func notNull(content []byte) []byte {
+	if content == nil {
+		return []byte{}
+	}
+	return content
 }
 
 // PutBlobs stores several in one transaction. Their order is that of their

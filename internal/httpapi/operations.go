@@ -118,7 +118,7 @@ func toOperation(o operation.Operation) client.Operation {
 	return client.Operation{
 		ID: o.ID, Kind: o.Kind, Title: o.Title, Cluster: cluster.NameIn(o), Owner: o.Owner, Phase: string(o.Phase), Finished: o.Phase.Finished(),
 		NeedsOperator: o.Phase.NeedsOperator(), PlanID: o.PlanID, Snapshot: o.Snapshot, CancelledBy: o.CancelledBy,
-		CreatedAt: o.CreatedAt, EndedAt: o.EndedAt, Revision: strconv.FormatInt(o.Revision, 10), Steps: each(o.Steps, toStep),
+		CreatedAt: o.CreatedAt, EndedAt: o.EndedAt, Revision: strconv.FormatInt(o.Revision, 10), Pruned: o.Pruned, Steps: each(o.Steps, toStep),
 	}
 }
 

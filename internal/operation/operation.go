@@ -106,6 +106,8 @@ type Operation struct {
 	Serial int64
 	// Revision is for Engine.Wait. It is never zero, and rises in uneven strides.
 	Revision int64
+	// Pruned means that its steps are no longer kept.
+	Pruned bool
 	// Steps are in the order of the request.
 	Steps []Step
 }

@@ -116,12 +116,12 @@ func (e *Engine) poll(ctx context.Context, id string, afterRevision int64) (over
 	return expired || op.Phase.Finished() || op.Revision+reports != afterRevision, nil
 }
 
-// List returns operations without their steps, newest first. A limit below 1 means all.
+// List returns the operations that are not pruned, without their steps, newest first. A limit below 1 means all.
 func (e *Engine) List(ctx context.Context, limit int) ([]Operation, error) {
 	if limit < 1 {
 		limit = math.MaxInt
 	}
-	ops, err := db.Collect(ctx, e.db, scanOperation, selectOperations+`ORDER BY serial DESC, id LIMIT $1`, limit)
+	ops, err := db.Collect(ctx, e.db, scanOperation, selectOperations+`WHERE NOT pruned ORDER BY serial DESC, id LIMIT $1`, limit)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list operations: %w", err)
 	}

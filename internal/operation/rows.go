@@ -4,27 +4,19 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"howdah.dev/howdah/internal/db"
 )
 
-// rowsPerStatement saves round trips to PostgreSQL, and stays low because the time
-// SQLite takes to parse a statement is quadratic in its placeholders.
-const rowsPerStatement = 10
-
 const selectOperations = `SELECT id, kind, title, owner, plan_id, phase, scopes, snapshot, cancelled_by,
-	serial, writes, created_at, updated_at, ended_at FROM operations `
+	serial, writes, created_at, updated_at, ended_at, pruned FROM operations `
 
 func scanOperation(rows *sql.Rows) (Operation, error) {
 	var op Operation
 	var writes int64
 	err := rows.Scan(&op.ID, &op.Kind, &op.Title, &op.Owner, &op.PlanID, &op.Phase, jsonColumn{&op.Scopes}, &op.Snapshot, &op.CancelledBy,
-		&op.Serial, &writes, timeColumn{&op.CreatedAt}, timeColumn{&op.UpdatedAt}, timeColumn{&op.EndedAt})
+		&op.Serial, &writes, timeColumn{&op.CreatedAt}, timeColumn{&op.UpdatedAt}, timeColumn{&op.EndedAt}, &op.Pruned)
 	op.Revision = writes * revisionsPerWrite
 	return op, err
 }
@@ -88,7 +80,7 @@ func writeNodes(ctx context.Context, tx db.Querier, id string, nodes []node) err
 		n := &nodes[i]
 		rows[i] = []any{id, i, jsonColumn{n.needs}, n.phase, []byte(n.input)}
 	}
-	return insertRows(ctx, tx, `INSERT INTO operation_nodes (operation_id, node, needs, phase, input) VALUES %s`, rows)
+	return db.InsertRows(ctx, tx, `INSERT INTO operation_nodes (operation_id, node, needs, phase, input) VALUES %s`, rows)
 }
 
 // writeSteps inserts or replaces. Unlike an UPDATE of many rows, that is sure to use the primary key.
@@ -103,29 +95,10 @@ func writeSteps(ctx context.Context, tx db.Querier, id string, steps []numberedS
 		rows[i] = []any{id, s.node, s.Key, s.Kind, s.Title, s.Host,
 			s.State, s.Note, s.Output, failure, timeColumn{&s.StartedAt}, timeColumn{&s.EndedAt}}
 	}
-	return insertRows(ctx, tx, `INSERT INTO operation_steps
+	return db.InsertRows(ctx, tx, `INSERT INTO operation_steps
 		(operation_id, node, step_key, kind, title, host, state, note, output, failure, started_at, ended_at) VALUES %s
 		ON CONFLICT (operation_id, node) DO UPDATE SET state = excluded.state, note = excluded.note, output = excluded.output,
 			failure = excluded.failure, started_at = excluded.started_at, ended_at = excluded.ended_at`, rows)
-}
-
-// insertRows runs a statement whose %s stands for the list of rows, a few rows at a time.
-func insertRows(ctx context.Context, tx db.Querier, statement string, rows [][]any) error {
-	for chunk := range slices.Chunk(rows, rowsPerStatement) {
-		var tuples []string
-		var args []any
-		for _, row := range chunk {
-			placeholders := make([]string, len(row))
-			for i := range row {
-				placeholders[i] = "$" + strconv.Itoa(len(args)+i+1)
-			}
-			tuples, args = append(tuples, "("+strings.Join(placeholders, ", ")+")"), append(args, row...)
-		}
-		if _, err := tx.ExecContext(ctx, fmt.Sprintf(statement, strings.Join(tuples, ", ")), args...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func readSteps(ctx context.Context, q db.Querier, id string) ([]numberedStep, error) {

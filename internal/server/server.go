@@ -63,6 +63,7 @@ type Config struct {
 	TrustedKeyFiles []string
 	// DeferHooks leaves the hooks that wait for a start of the server to a later one.
 	DeferHooks bool
+	Retention  Retention
 	Log        *slog.Logger
 	// Ready is called once both addresses are open.
 	Ready func(Info)
@@ -198,10 +199,12 @@ func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
 }
 
 // work starts all that runs in the background. Of several servers, only the coordinator does.
-func work(ctx context.Context, group *errgroup.Group, domains httpapi.Domains, agents net.Listener, _ Config) {
+func work(ctx context.Context, group *errgroup.Group, domains httpapi.Domains, agents net.Listener, config Config) {
 	group.Go(func() error { return domains.Fleet.Serve(ctx, agents) })
 	group.Go(func() error { return domains.Operations.Run(ctx) })
 	group.Go(func() error { domains.Clusters.WatchRacks(ctx); return nil })
+	group.Go(func() error { releaseMemory(ctx); return nil })
+	group.Go(func() error { keepPruning(ctx, domains, config.Retention); return nil })
 }
 
 // routes joins Howdah's own API, Ambari's, and the console, which is a client of both.

@@ -14,6 +14,9 @@ func (p Printer) Operation(operation client.Operation, hooks []client.HookRun) {
 	if operation.Snapshot != "" {
 		p.Line("\nMade from the snapshot %s.", ShortID(operation.Snapshot))
 	}
+	if operation.Pruned {
+		p.Line("Its steps have been pruned.")
+	}
 	if operation.CancelledBy != "" {
 		p.Line("Cancelled by %s.", operation.CancelledBy)
 	}
