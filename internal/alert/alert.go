@@ -79,6 +79,15 @@ type Component struct {
 	Instances []Instance
 }
 
+// EnoughWell is how many healthy followers without alerts, on hosts that are online and not
+// in maintenance, stand for any number of them, unless their component NeedsAll.
+const EnoughWell = 2
+
+// NeedsAll reports whether a rule is about the instances as a whole.
+func (c Component) NeedsAll() bool {
+	return slices.ContainsFunc(c.Rules, func(rule Rule) bool { return rule.When == pack.WhenQuorumAtRisk || rule.When == pack.WhenNoLeader })
+}
+
 // Instance is a component on one host.
 type Instance struct {
 	Host string

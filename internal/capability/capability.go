@@ -4,6 +4,8 @@ package capability
 
 import (
 	"context"
+	"maps"
+	"reflect"
 	"slices"
 
 	"howdah.dev/howdah/internal/survey"
@@ -54,6 +56,13 @@ type Member struct {
 	Arriving    bool `json:"arriving,omitempty"`
 	Leaving     bool `json:"leaving,omitempty"`
 	Maintenance bool `json:"maintenance,omitempty"`
+}
+
+// Equal compares every field.
+func (m Member) Equal(other Member) bool {
+	return m.Component == other.Component && m.Host == other.Host && m.ID == other.ID && m.Address == other.Address && m.Rack == other.Rack &&
+		m.Healthy == other.Healthy && m.Arriving == other.Arriving && m.Leaving == other.Leaving && m.Maintenance == other.Maintenance &&
+		(reflect.ValueOf(m.Ports).UnsafePointer() == reflect.ValueOf(other.Ports).UnsafePointer() || maps.Equal(m.Ports, other.Ports))
 }
 
 // Of returns the members of one component.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"howdah.dev/howdah/internal/db"
-	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/store"
@@ -63,7 +62,7 @@ func (p *planner) findBasis(desired *state) basis {
 	}
 	topologyChanges := !maps.Equal(p.current.Racks, desired.Racks)
 	for _, name := range slices.Concat(sortedKeys(p.current.deployed()), sortedKeys(desired.deployed())) {
-		if topologyChanges || p.current.fingerprint(name) != desired.fingerprint(name) {
+		if topologyChanges || !touched[name] && !p.current.agrees(desired, name) {
 			touched[name] = true
 		}
 	}
@@ -72,9 +71,10 @@ func (p *planner) findBasis(desired *state) basis {
 	return basis{Stack: stack, Joins: stack != p.current.Choices.Stack, Touched: sortedKeys(touched), Definitions: definitions}
 }
 
-// fingerprint covers all that is stored about a service.
-func (s *state) fingerprint(service string) string {
-	return digest.OfJSON([]any{s.Choices.Definitions[service], s.service(service), s.Leaving[service]})
+// agrees compares all that is stored about a service.
+func (s *state) agrees(other *state, service string) bool {
+	return s.Choices.Definitions[service] == other.Choices.Definitions[service] &&
+		slices.Equal(s.Leaving[service], other.Leaving[service]) && sameService(s.service(service), other.service(service))
 }
 
 func (p *planner) moves() (moves []Move) {

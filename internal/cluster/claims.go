@@ -111,7 +111,7 @@ func (p *planner) providerServes(desired *state, name string) bool {
 	if provider.Cluster != desired.Name {
 		owner = p.others[provider.Cluster]
 	}
-	r := roster{hosts: p.fleetByName, observed: observedIn(provider.Cluster, p.fleetByName)}
+	r := roster{hosts: p.fleetByName}
 	service := owner.service(provider.Record)
 	return service == nil || slices.ContainsFunc(service.Instances, func(instance placed) bool { return r.healthy(instance.Ref) })
 }

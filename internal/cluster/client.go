@@ -76,7 +76,7 @@ func (m *Manager) ClientSetup(ctx context.Context, target Target, machine render
 
 // withClient also takes a claim, whose clients are those of its provider with its own record.
 func (m *Manager) withClient(ctx context.Context, target Target) (serviceState, *pack.Service, error) {
-	all, err := loadClusters(ctx, m.db)
+	all, err := m.glancedClusters(ctx)
 	if err != nil {
 		return serviceState{}, nil, err
 	}

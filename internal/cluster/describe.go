@@ -35,12 +35,14 @@ type Diff struct {
 
 func (p *planner) describe(ctx context.Context, desired *state) error {
 	positions := map[string]int{}
-	differ := differ{db: p.db, known: map[[2]string][]string{}}
+	differ, err := p.newDiffer(ctx)
+	if err != nil {
+		return err
+	}
 	for _, w := range p.work {
 		change := Change{Action: w.action, Service: w.ref.Service, Component: w.ref.Component, Details: p.details(w)}
 		if w.have != nil && w.want != nil {
-			var err error
-			if change.Diffs, err = differ.instances(ctx, w); err != nil {
+			if change.Diffs, err = differ.instances(w); err != nil {
 				return err
 			}
 		}
@@ -123,11 +125,25 @@ func scriptSummary(script *render.Script) string {
 
 // differ compares each pair of files once, however many hosts have it.
 type differ struct {
-	db    db.Querier
-	known map[[2]string][]string
+	// present holds the files that the plan replaces, by digest.
+	present map[string][]byte
+	known   map[[2]string][]string
 }
 
-func (d differ) instances(ctx context.Context, w *work) (diffs []Diff, err error) {
+func (p *planner) newDiffer(ctx context.Context) (differ, error) {
+	var replaced []string
+	for _, w := range p.work {
+		for i := 0; w.have != nil && w.want != nil && i < len(w.have.Files); i++ {
+			if !slices.Contains(w.want.Files, w.have.Files[i]) {
+				replaced = append(replaced, w.have.Files[i].Digest)
+			}
+		}
+	}
+	present, err := db.Blobs(ctx, p.db, replaced)
+	return differ{present: present, known: map[[2]string][]string{}}, err
+}
+
+func (d differ) instances(w *work) (diffs []Diff, err error) {
 	if lines := changedLines(processText(w.have), processText(w.want)); len(lines) > 0 {
 		diffs = append(diffs, Diff{Name: "(process)", Lines: lines})
 	}
@@ -144,11 +160,9 @@ func (d differ) instances(ctx context.Context, w *work) (diffs []Diff, err error
 			continue
 		}
 		if _, done := d.known[pair]; !done {
-			var before []byte
-			if pair[0] != "" {
-				if before, err = db.Blob(ctx, d.db, pair[0]); err != nil {
-					return nil, fmt.Errorf("cannot load the present %s of %s: %w", name, w.ref, err)
-				}
+			before, found := d.present[pair[0]]
+			if !found && pair[0] != "" {
+				return nil, fmt.Errorf("cannot load the present %s of %s: %w", name, w.ref, db.ErrNotFound)
 			}
 			old := string(before)
 			// That the software has moved is told once, with the process.
@@ -166,6 +180,9 @@ func (d differ) instances(ctx context.Context, w *work) (diffs []Diff, err error
 
 // changedLines leaves out context and line numbers, which would differ between hosts.
 func changedLines(before, after string) (lines []string) {
+	if before == after {
+		return nil
+	}
 	if !utf8.ValidString(before) || !utf8.ValidString(after) {
 		return []string{fmt.Sprintf("- %d bytes that are not text", len(before)), fmt.Sprintf("+ %d bytes that are not text", len(after))}
 	}

@@ -54,16 +54,18 @@ func (s *scene) summarise(service *layout.Service) serviceState {
 	for _, name := range service.Reads {
 		summary.Reads = append(summary.Reads, name.String())
 	}
-	members := map[render.Ref]render.Member{}
+	members := make(map[render.Ref]*render.Member, len(service.Instances))
 	for component, all := range service.Input.Members {
-		for _, member := range all {
-			members[render.Ref{Cluster: s.file.Name, Service: service.Name, Component: component, Host: member.Host.Name}] = member
+		for i, member := range all {
+			members[render.Ref{Cluster: s.file.Name, Service: service.Name, Component: component, Host: member.Host.Name}] = &all[i]
 		}
 	}
-	for _, instance := range service.Instances {
+	summary.Instances = slices.Grow(summary.Instances, len(service.Instances))
+	for i := range service.Instances {
+		instance := &service.Instances[i]
 		summary.Software, summary.Source = instance.Software.Name+" "+instance.Software.Version, instance.Software
-		one := summariseInstance(&instance)
-		one.ID, one.Address = members[instance.Ref].ID, members[instance.Ref].Host.Address
+		one, member := s.summaryOf(instance), members[instance.Ref]
+		one.ID, one.Address = member.ID, member.Host.Address
 		summary.Instances = append(summary.Instances, one)
 	}
 	if summary.Source.Key != "" || len(summary.Source.Find) > 0 {
@@ -75,11 +77,15 @@ func (s *scene) summarise(service *layout.Service) serviceState {
 	return summary
 }
 
-func summariseInstance(instance *render.Instance) placed {
-	return placed{
-		Ref: instance.Ref, Ports: instance.Ports,
-		Digest: instance.Digest(), RestartDigest: instance.RestartDigest(), ReloadDigest: instance.ReloadDigest(),
+// summariseInstance takes the other digests from a recorded instance with the same Digest, which covers them.
+func summariseInstance(instance *render.Instance, recorded map[string]*placed) placed {
+	summary := placed{Ref: instance.Ref, Ports: instance.Ports, Digest: instance.Digest()}
+	if same := recorded[summary.Digest]; same != nil {
+		summary.RestartDigest, summary.ReloadDigest = same.RestartDigest, same.ReloadDigest
+	} else {
+		summary.RestartDigest, summary.ReloadDigest = instance.RestartDigest(), instance.ReloadDigest()
 	}
+	return summary
 }
 
 // announced returns the state as it is once every service has its new record.
@@ -137,7 +143,7 @@ func (s *scene) startOrder(service *layout.Service) map[string][]string {
 // sameIntent overlooks how the file is written, so that a new comment is no change.
 func sameIntent(a, b *state) bool {
 	intent := func(s *state) string {
-		return digest.OfJSON(state{Choices: s.Choices, Racks: s.Racks, Services: s.Services, Records: s.Records, Imports: s.Imports, Released: s.Released})
+		return digest.OfJSON(state{Choices: s.Choices, Racks: s.Racks, Records: s.Records, Imports: s.Imports, Released: s.Released})
 	}
-	return intent(a) == intent(b)
+	return intent(a) == intent(b) && slices.EqualFunc(a.Services, b.Services, func(x, y serviceState) bool { return sameService(&x, &y) })
 }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -129,14 +130,23 @@ func touchesSecret(written, edited []byte) bool {
 }
 
 // findDrift asks afresh, so that an edit made a moment ago is in the plan.
-func (p *planner) findDrift(ctx context.Context) {
+func (p *planner) askDriftAside(ctx context.Context) {
 	hosts := map[string]bool{}
 	for ref := range p.observed {
 		if p.fleetByName[ref.Host].Online {
 			hosts[ref.Host] = true
 		}
 	}
-	files, silent := p.askDrift(ctx, p.file.Name, sortedKeys(hosts))
+	p.driftAnswers = sync.OnceValues(func() ([]wire.DriftedFile, []string) { return p.askDrift(ctx, p.file.Name, sortedKeys(hosts)) })
+	go p.driftAnswers()
+}
+
+// findDrift asks now, unless the hosts were asked while the file was laid out.
+func (p *planner) findDrift(ctx context.Context) {
+	if p.driftAnswers == nil {
+		p.askDriftAside(ctx)
+	}
+	files, silent := p.driftAnswers()
 	for _, host := range silent {
 		p.warn("%s did not say whether its files were edited; none that was will be overwritten", host)
 	}

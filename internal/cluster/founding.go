@@ -43,7 +43,7 @@ func (p *planner) planGroups(desired *state) {
 
 // holders returns the instances that stay and hold the data. One that cannot be asked is taken at its record.
 func (p *planner) holders(g group) []placed {
-	return slices.DeleteFunc(g.service.instancesOf(g.name), func(instance placed) bool {
+	return slices.DeleteFunc(slices.Clone(g.service.instancesOf(g.name)), func(instance placed) bool {
 		if w := g.works[instance.Ref]; w != nil && w.finding.Data != "" {
 			return w.finding.Data != wire.DataReady
 		}

@@ -51,7 +51,7 @@ func (m *Manager) gate(ctx context.Context, a operation.Attempt, input gateInput
 }
 
 func (m *Manager) objectToStop(ctx context.Context, r roster, input gateInput) *capability.Objection {
-	if !slices.ContainsFunc(input.Hosts, func(host string) bool { return r.observed[r.ref(input.Component, host)].Running() }) {
+	if !slices.ContainsFunc(input.Hosts, func(host string) bool { return r.seen(r.ref(input.Component, host)).Running() }) {
 		return nil // they are down already
 	}
 	if outage := r.outage(input.Component, input.Hosts, r.healthy); outage != "" {

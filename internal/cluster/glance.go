@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/fleet"
+	"howdah.dev/howdah/internal/store"
 	"howdah.dev/howdah/internal/survey"
 )
 
@@ -21,8 +23,10 @@ type glance struct {
 	*state
 	applied func() *preview
 	// byRack lists the hosts by rack, and then by name.
-	byRack func() []string
-	layout func() []survey.Finding
+	byRack   func() []string
+	layout   func() []survey.Finding
+	readings readings
+	ports    sync.Map
 
 	lock      sync.Mutex
 	factsAt   int64
@@ -54,8 +58,9 @@ func (g *glance) facts(hosts *fleet.Fleet) string {
 
 // Glances holds the last glance at each cluster. The zero value is ready for use.
 type Glances struct {
-	last    sync.Map
-	loading locks
+	// saved holds what this server has written, until a reader finds it committed.
+	last, saved sync.Map
+	loading     locks
 }
 
 // readStamps lists each cluster's name and stamp.
@@ -93,6 +98,11 @@ func (g *Glances) at(ctx context.Context, q db.Querier, name, stamp string) (*gl
 	if known, found := g.last.Load(name); found && known.(*glance).stamp == stamp {
 		return known.(*glance), nil
 	}
+	if known, found := g.saved.Load(name); found && known.(*glance).stamp == stamp {
+		g.last.Store(name, known)
+		g.saved.CompareAndDelete(name, known)
+		return known.(*glance), nil
+	}
 	loaded, err := loadState(ctx, q, name)
 	if err != nil {
 		return nil, err
@@ -100,6 +110,18 @@ func (g *Glances) at(ctx context.Context, q db.Querier, name, stamp string) (*gl
 	fresh := newGlance(stamp, loaded)
 	g.last.Store(name, fresh)
 	return fresh, nil
+}
+
+// save stores a state, which nobody may edit afterwards, and spares its readers the decoding.
+// If q's transaction fails, nobody ever finds the stamp.
+func (g *Glances) save(ctx context.Context, q db.Querier, s *state) error {
+	stamp := rand.Text()
+	s.Choices.Stack = cmp.Or(s.Choices.Stack, store.DefaultStack)
+	if err := s.save(ctx, q, stamp); err != nil {
+		return err
+	}
+	g.saved.Store(s.Name, newGlance(stamp, s))
+	return nil
 }
 
 func (m *Manager) glance(ctx context.Context, name string) (*glance, error) {
@@ -111,9 +133,13 @@ func (m *Manager) glance(ctx context.Context, name string) (*glance, error) {
 	return nil, cmp.Or(err, noSuchCluster(name, names))
 }
 
-// glancedClusters is loadClusters for those who only look.
+// glancedClusters returns every state, for those who only look.
 func (m *Manager) glancedClusters(ctx context.Context) (clusters, error) {
-	glances, err := m.glances.all(ctx, m.db)
+	return m.glances.states(ctx, m.db)
+}
+
+func (g *Glances) states(ctx context.Context, q db.Querier) (clusters, error) {
+	glances, err := g.all(ctx, q)
 	all := clusters{}
 	for name, one := range glances {
 		all[name] = one.state

@@ -161,7 +161,7 @@ func (p *planner) addConfigure(g *graph, w *work, turn string) string {
 	if !w.configure {
 		return turn
 	}
-	files := configureInput{Instance: w.want.Digest(), Overwrite: w.overwrite}
+	files := configureInput{Instance: p.summaryOf(w.want).Digest, Overwrite: w.overwrite}
 	if w.rolls() {
 		// Until its turn it keeps the files that are known to work, in case it crashes or reboots.
 		return g.addFor(stepConfigure, "configure", w.ref, files, turn)

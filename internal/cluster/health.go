@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,10 +49,7 @@ func (m *Manager) alertsOf(ctx context.Context, current *glance, hosts map[strin
 }
 
 func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[string]fleet.Host) (alert.Site, error) {
-	site := alert.Site{Hosts: make(map[string]alert.Host, len(hosts)), Reconnecting: m.fleet.ServingFor() < reconnectTime}
-	for name, host := range hosts {
-		site.Hosts[name] = alert.Host{Online: host.Online, LastSeen: host.LastSeen}
-	}
+	site := alert.Site{Hosts: m.presence.of(hosts), Reconnecting: m.fleet.ServingFor() < reconnectTime}
 	for _, name := range sortedKeys(all) {
 		holder, busy, err := m.operations.Holder(ctx, scope(name))
 		if id, recent := m.latest.Load(name); recent && !busy {
@@ -80,8 +76,9 @@ func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[st
 // wholeSite also has the hosts that are in no cluster.
 func (m *Manager) wholeSite(ctx context.Context, all map[string]*glance, hosts map[string]fleet.Host) (alert.Site, error) {
 	site, err := m.site(ctx, all, hosts)
-	for name := range hosts {
-		if !slices.ContainsFunc(site.Clusters, func(cluster alert.Cluster) bool { _, has := cluster.Racks[name]; return has }) {
+	for name, host := range site.Hosts {
+		// One that is online raises no alert.
+		if !host.Online && !slices.ContainsFunc(site.Clusters, func(cluster alert.Cluster) bool { _, has := cluster.Racks[name]; return has }) {
 			site.Spares = append(site.Spares, name)
 		}
 	}
@@ -99,22 +96,34 @@ func handled(steps []operation.Step) (names set) {
 	return names
 }
 
-func (s *state) watched(hosts map[string]fleet.Host, handled set) alert.Cluster {
-	watched := alert.Cluster{Name: s.Name, Racks: s.Racks, Maintenance: s.Maintenance}
-	for _, service := range s.Services {
+func (g *glance) watched(hosts map[string]fleet.Host, handled set) alert.Cluster {
+	watched, rows := alert.Cluster{Name: g.Name, Racks: g.Racks, Maintenance: g.Maintenance}, g.read(hosts, nil)
+	for i, service := range g.Services {
 		if service.Stopped {
 			continue
 		}
-		for _, name := range components(service) {
-			component := alert.Component{Service: service.Name, Name: name, Rules: service.Rules[name].Alerts, Founded: s.Founded[layout.Key(service.Name, name)]}
-			staying := service.instancesOf(name)
-			component.Instances = make([]alert.Instance, 0, len(staying))
-			for i, instance := range append(staying, roster{cluster: s, service: &service}.departing(name)...) {
+		for first, own := range byComponent(rows[i]) {
+			name := own[0].Component
+			component := alert.Component{Service: service.Name, Name: name, Rules: service.Rules[name].Alerts, Founded: g.Founded[layout.Key(service.Name, name)]}
+			add := func(instance placed, departing bool) {
 				seen, _ := observedOn(hosts[instance.Host], instance.Ref)
 				component.Instances = append(component.Instances, alert.Instance{
-					Host: instance.Host, Status: seen, Unseated: len(s.Unseated) > 0 && s.Unseated[instance.String()], Departing: i >= len(staying),
+					Host: instance.Host, Status: seen, Unseated: len(g.Unseated) > 0 && g.Unseated[instance.String()], Departing: departing,
 					Handled: len(handled) > 0 && (handled[instance.String()] || handled[hookSubject(keyOf(instance.Ref), pack.HookHandover, []string{instance.Host})]),
 				})
+			}
+			// Of thousands of workers, only the few with something to tell are worth a copy.
+			needsAll, well := component.NeedsAll(), 0
+			for j, row := range own {
+				if row.uneventful {
+					well++
+				}
+				if needsAll || !row.uneventful || well <= alert.EnoughWell {
+					add(service.Instances[first+j], false)
+				}
+			}
+			for _, instance := range (roster{cluster: g.state, service: &service}).departing(name) {
+				add(instance, true)
 			}
 			watched.Components = append(watched.Components, component)
 		}
@@ -163,22 +172,26 @@ func (m *Manager) Health(ctx context.Context) (Health, error) {
 		})
 	}
 	health.Alerts = alert.Evaluate(site)
-	health.HostsOnline = count(slices.Collect(maps.Values(site.Hosts)), func(host alert.Host) bool { return host.Online })
+	for _, host := range site.Hosts {
+		if host.Online {
+			health.HostsOnline++
+		}
+	}
 	health.HostsOffline = len(hosts) - health.HostsOnline
 	return health, nil
 }
 
-func (s *state) census(hosts map[string]fleet.Host) (all []ComponentCensus) {
-	for _, service := range s.Services {
-		for _, name := range components(service) {
+func (g *glance) census(hosts map[string]fleet.Host) (all []ComponentCensus) {
+	for i, rows := range g.read(hosts, nil) {
+		for _, own := range byComponent(rows) {
 			states := map[string]int{stateUnknown: 0, stateMissing: 0}
 			for _, state := range []wire.State{wire.Stopped, wire.Starting, wire.Healthy, wire.Unhealthy, wire.Crashed} {
 				states[string(state)] = 0
 			}
-			for _, instance := range service.instancesOf(name) {
-				states[instanceStatus(instance, hosts[instance.Host]).State]++
+			for _, row := range own {
+				states[row.State]++
 			}
-			all = append(all, ComponentCensus{Service: service.Name, Name: name, States: states})
+			all = append(all, ComponentCensus{Service: g.Services[i].Name, Name: own[0].Component, States: states})
 		}
 	}
 	return all

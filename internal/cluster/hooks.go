@@ -175,7 +175,7 @@ func (m *Manager) askHook(ctx context.Context, r roster, component, hook string,
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, hookQuestionTimeout, fleet.ErrAbandon)
 	defer cancel()
-	result, err := m.askUntil(ctx, runner.Host, wire.Task{Hook: &wire.Hook{Ref: runner, Key: render.HookKey(component, hook), Scene: scene}})
+	result, err := m.askUntil(ctx, runner.Host, wire.Task{Hook: &wire.Hook{Ref: runner, Key: render.HookKey(component, hook), Scene: scene, Repeated: hook == pack.HookMayStop}})
 	if err != nil || result.Answer == nil {
 		return none, err
 	}

@@ -3,11 +3,11 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"howdah.dev/howdah/internal/cluster/layout"
 	"howdah.dev/howdah/internal/fleet"
@@ -39,12 +39,16 @@ func (m *Manager) askUntil(ctx context.Context, host string, task wire.Task) (wi
 }
 
 func eachHost(hosts []string, do func(index int, host string)) {
-	var group errgroup.Group
-	group.SetLimit(questionsAtOnce)
-	for index, host := range hosts {
-		group.Go(func() error { do(index, host); return nil })
+	var askers sync.WaitGroup
+	var taken atomic.Int64
+	for range min(questionsAtOnce, len(hosts)) {
+		askers.Go(func() {
+			for next := int(taken.Add(1)); next <= len(hosts); next = int(taken.Add(1)) {
+				do(next-1, hosts[next-1])
+			}
+		})
 	}
-	_ = group.Wait() // nothing returns an error
+	askers.Wait()
 }
 
 func lacksJava(service *layout.Service, facts wire.Facts) bool {
@@ -61,6 +65,10 @@ func (p *planner) refreshJava(ctx context.Context) (asked bool) {
 			}
 		}
 	}
+	if len(lacking) == 0 {
+		return false
+	}
+	p.fleetByName = maps.Clone(p.fleetByName)
 	var lock sync.Mutex
 	eachHost(sortedKeys(lacking), func(_ int, name string) {
 		// A host that does not answer is reported by inspect.
@@ -72,7 +80,7 @@ func (p *planner) refreshJava(ctx context.Context) (asked bool) {
 			p.fleetByName[name] = host
 		}
 	})
-	return len(lacking) > 0
+	return true
 }
 
 // inspect asks every host that has work what stands in its way.

@@ -45,7 +45,7 @@ func (m *Manager) turnInstances(ctx context.Context, caller Caller, subject stri
 		verb, past, kind, order = "start", "started", stepStart, g.orderStarts
 	}
 	order(services)
-	hosts := m.hosts(ctx, sortedKeys(current.Racks))
+	hosts := m.hostsOf(ctx, current)
 	observed, offline := observedIn(current.Name, hosts), map[string]bool{}
 	for _, service := range services {
 		whole := service.turnsWhole(on, chosen, observed)
@@ -83,7 +83,7 @@ func (m *Manager) turnInstances(ctx context.Context, caller Caller, subject stri
 			return err
 		}
 		current.Revision++
-		return current.save(ctx, tx)
+		return m.glances.save(ctx, tx, current)
 	}
 	return m.submit(ctx, caller, current.Name, request)
 }
@@ -94,14 +94,14 @@ func (m *Manager) Check(ctx context.Context, caller Caller, target Target) (oper
 	if err != nil {
 		return operation.Operation{}, err
 	}
-	hosts := m.hosts(ctx, sortedKeys(current.Racks))
-	r := roster{cluster: current, hosts: hosts, observed: observedIn(current.Name, hosts)}
+	hosts := m.hostsOf(ctx, current)
+	r := roster{cluster: current, hosts: hosts}
 	services = slices.DeleteFunc(slices.Clone(services), func(service serviceState) bool { return service.Check == nil })
 	g := newGraph(operation.Preparing)
 	for _, service := range services {
 		checks := append([]render.Check{*service.Check}, service.Check.Spares...)
 		check := checks[max(0, slices.IndexFunc(checks, func(check render.Check) bool { return r.dependable(check.On) }))]
-		if _, present := r.observed[check.On]; !present {
+		if _, present := r.observed(check.On); !present {
 			return operation.Operation{}, notInstalled(check.On)
 		}
 		if err := current.requireStarted(append([]string{service.Name}, service.Uses...)...); err != nil {

@@ -92,7 +92,7 @@ func (p *planner) addRest(ctx context.Context, g *graph, r roster, component str
 		p.warn("%s cannot prepare for it: %v", r.service.Name, r.noRunner(component, pack.HookRest))
 	}
 	running := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
-		return !r.hosts[host].Online || !r.observed[r.ref(component, host)].Running()
+		return !r.hosts[host].Online || !r.seen(r.ref(component, host)).Running()
 	})
 	if len(running) == 0 {
 		return

@@ -74,6 +74,7 @@ type Manager struct {
 	// sights holds the last sight of each cluster, and wantedSights takes the names of those that need a newer one.
 	sights       sync.Map
 	wantedSights chan string
+	presence     presence
 }
 
 // Config is what a Manager works with.
@@ -106,17 +107,30 @@ func New(c Config) *Manager {
 	return m
 }
 
-// hosts returns the fleet by name. Soon after the server's start, it first gives the
+// hosts returns the fleet by name, in a map that others share. Soon after the server's start, it first gives the
 // wanted hosts time to reconnect, so that they are not mistaken for offline.
 func (m *Manager) hosts(ctx context.Context, wanted []string) map[string]fleet.Host {
 	ctx, cancel := context.WithDeadline(ctx, m.startedAt.Add(reconnectTime))
 	defer cancel()
 	for _, name := range wanted {
-		if host, joined := m.fleet.Host(name); joined && host.LastSeen.Before(m.startedAt) && ctx.Err() == nil {
+		if ctx.Err() != nil {
+			break
+		}
+		if host, joined := m.fleet.Host(name); joined && host.LastSeen.Before(m.startedAt) {
 			_, _ = m.fleet.AwaitOnline(ctx, name) // the host's Online tells the outcome
 		}
 	}
 	return m.fleet.ByName()
+}
+
+func (m *Manager) justStarted() bool { return time.Since(m.startedAt) < reconnectTime }
+
+// hostsOf is hosts, with those of a cluster as the wanted ones.
+func (m *Manager) hostsOf(ctx context.Context, current *state) map[string]fleet.Host {
+	if !m.justStarted() {
+		return m.fleet.ByName()
+	}
+	return m.hosts(ctx, sortedKeys(current.Racks))
 }
 
 // scope is what an operation reserves to have a cluster to itself.

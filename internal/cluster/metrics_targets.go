@@ -19,7 +19,7 @@ type ScrapeTarget struct {
 // ScrapeTargets includes instances that are down, so that Prometheus sees that they are.
 // It leaves out services that were stopped on purpose.
 func (m *Manager) ScrapeTargets(ctx context.Context) (targets []ScrapeTarget, err error) {
-	all, err := loadClusters(ctx, m.db)
+	all, err := m.glancedClusters(ctx)
 	if err != nil {
 		return nil, err
 	}

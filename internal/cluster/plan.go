@@ -93,7 +93,8 @@ type planner struct {
 	basis  basis
 	wiring wiring
 	// drift holds the files that were changed on hosts, by instance.
-	drift map[render.Ref][]wire.DriftedFile
+	drift        map[render.Ref][]wire.DriftedFile
+	driftAnswers func() (files []wire.DriftedFile, silent []string)
 	// adopted are those that the file has taken in, and overwrite lists patterns for the hosts where the rest are given up.
 	adopted   history.Adoptions
 	overwrite []string
@@ -186,6 +187,7 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 	if err := p.takeSupplied(ctx, request.Secrets); err != nil {
 		return nil, nil, err
 	}
+	p.askDriftAside(ctx)
 	if err = p.layOut(ctx); err == nil && p.refreshJava(ctx) {
 		err = p.layOut(ctx)
 	}

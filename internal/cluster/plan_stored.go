@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -41,16 +42,15 @@ func (p *planner) save(ctx context.Context, g *graph) error {
 	if p.next != nil {
 		stored.Next, stored.Source = p.next, p.next.Source
 	}
+	// Encoded by themselves, the inputs would be gone through a second time.
+	var steps []operation.StepSpec
 	if g != nil {
-		for _, step := range g.finish() {
-			input, err := json.Marshal(step.Input)
-			if err != nil {
-				return err
-			}
-			stored.Steps = append(stored.Steps, storedStep{StepSpec: step, Input: input})
-		}
+		steps = g.finish()
 	}
-	body, err := json.Marshal(stored)
+	body, err := json.Marshal(struct {
+		storedPlan
+		Steps []operation.StepSpec
+	}{stored, steps})
 	if err != nil {
 		return err
 	}
@@ -75,27 +75,25 @@ func (p *planner) save(ctx context.Context, g *graph) error {
 
 // storeBlobs must come before the hosts are inspected, since their checkers fetch the new files.
 func (p *planner) storeBlobs(ctx context.Context) error {
-	var blobs [][]byte
-	seen := map[string]bool{}
-	for _, w := range p.work {
-		if !w.configure {
-			continue
+	changed := slices.DeleteFunc(slices.Clone(p.work), func(w *work) bool { return !w.configure })
+	if len(changed) == 0 {
+		return nil
+	}
+	bodies, failures := make([][]byte, len(changed)), make([]error, len(changed))
+	inParallel(len(changed), func(i int) { bodies[i], failures[i] = json.Marshal(changed[i].want) })
+	blobs := map[string][]byte{}
+	for i, w := range changed {
+		if blobs[p.summaryOf(w.want).Digest] = bodies[i]; failures[i] != nil {
+			return failures[i]
 		}
-		body, err := json.Marshal(w.want)
-		if err != nil {
-			return err
-		}
-		blobs = append(blobs, body)
 		for _, file := range w.want.Files {
-			if !seen[file.Digest] {
-				seen[file.Digest], blobs = true, append(blobs, w.service.Files[file.Digest])
+			// What a host has already is in use, and so is safe from pruning.
+			if content, rendered := w.service.Files[file.Digest]; rendered && (w.have == nil || !slices.Contains(w.have.Files, file)) {
+				blobs[file.Digest] = content
 			}
 		}
 	}
-	if len(blobs) == 0 {
-		return nil
-	}
-	return db.PutBlobs(ctx, p.db, blobs)
+	return db.PutRendered(ctx, p.db, blobs)
 }
 
 // SavedPlan returns a plan that has not expired.

@@ -37,7 +37,7 @@ func (s *state) retireID(ref render.Ref) {
 // leftovers leaves out those that are still in use, and those on hosts that are gone.
 func (r roster) leftovers() []wire.Purge {
 	return slices.DeleteFunc(slices.Clone(r.cluster.Leftovers), func(left wire.Purge) bool {
-		_, inUse := r.observed[left.Ref]
+		_, inUse := r.observed(left.Ref)
 		_, joined := r.hosts[left.Host]
 		return inUse || !joined
 	})

@@ -31,12 +31,12 @@ func (m *Manager) surveyed(ctx context.Context, cluster string) (*surveyed, erro
 	if err != nil {
 		return nil, err
 	}
-	hosts := m.hosts(ctx, sortedKeys(current.Racks))
+	hosts := m.hostsOf(ctx, current.state)
 	return &surveyed{Manager: m, current: current.state, hosts: hosts, site: current.rackSite(hosts)}, nil
 }
 
 func (s *state) rackSite(hosts map[string]fleet.Host) survey.Site {
-	site, r := survey.Site{Racks: s.Racks, Unplaced: s.Unplaced}, roster{hosts: hosts, observed: observedIn(s.Name, hosts)}
+	site, r := survey.Site{Racks: s.Racks, Unplaced: s.Unplaced}, roster{hosts: hosts}
 	for _, service := range s.Services {
 		for _, component := range components(service) {
 			group, rules := survey.Group{Service: service.Name, Component: component}, service.Rules[component]
@@ -103,7 +103,7 @@ func (s *surveyed) Ask(ctx context.Context, question survey.Question) []survey.R
 }
 
 func (s *surveyed) askOne(ctx context.Context, service, component string, question survey.Question) (capability.Answer, error) {
-	r := roster{cluster: s.current, service: s.current.service(service), hosts: s.hosts, observed: observedIn(s.current.Name, s.hosts)}
+	r := roster{cluster: s.current, service: s.current.service(service), hosts: s.hosts}
 	if r.service.Stopped {
 		return capability.Answer{}, errors.New("it is stopped")
 	}

@@ -38,22 +38,27 @@ type scene struct {
 	// woken holds the stopped services that are to run again.
 	woken set
 
-	layout   *layout.Layout
-	warnings []string
+	layout    *layout.Layout
+	summaries map[*render.Instance]*placed
+	warnings  []string
 }
 
 // newScene gathers all that a layout depends on. It waits only for the awaited hosts.
 func (m *Manager) newScene(ctx context.Context, file *spec.File, saved history.Version, await bool) (_ *scene, err error) {
 	s := &scene{Manager: m, file: file, saved: saved, secrets: map[string]string{}, fresh: secret.Values{}}
 	maps.Copy(s.secrets, saved.Secrets)
-	if s.others, err = loadClusters(ctx, m.db); err != nil {
+	if s.others, err = m.glancedClusters(ctx); err != nil {
 		return nil, err
 	}
 	if s.current = s.others[file.Name]; s.current == nil {
 		s.current = &state{Name: file.Name}
+	} else if s.current, err = s.current.editable(); err != nil {
+		return nil, err
+	} else {
+		s.others[file.Name] = s.current
 	}
 	var wanted []string
-	if await {
+	if await && m.justStarted() {
 		wanted = sortedKeys(s.current.Racks)
 		for _, host := range file.Members {
 			wanted = append(wanted, host.Name)
@@ -87,7 +92,7 @@ func (m *Manager) savedScene(ctx context.Context, cluster string) (*scene, error
 }
 
 func observedIn(cluster string, hosts map[string]fleet.Host) map[render.Ref]wire.InstanceStatus {
-	observed := map[render.Ref]wire.InstanceStatus{}
+	observed := make(map[render.Ref]wire.InstanceStatus, len(hosts))
 	for _, host := range hosts {
 		for _, status := range host.Instances {
 			if status.Cluster == cluster {
@@ -127,7 +132,7 @@ func (m *Manager) sketchedScene(ctx context.Context, file *spec.File, saved hist
 
 func (s *scene) layOut(ctx context.Context) (err error) {
 	world := s.world()
-	world.Others = s.otherInstances()
+	world.Others, s.summaries = s.otherInstances(), nil
 	if s.layout, err = layout.Build(ctx, s.file, world); err != nil {
 		return err
 	}
@@ -155,8 +160,8 @@ func (s *scene) world() layout.World {
 		}
 	}
 	for ref, marked := range s.marked {
-		if marked && slices.Contains(s.current.Choices.Hosts[keyOf(ref)], ref.Host) {
-			world.Initialised[keyOf(ref)] = true
+		if key := keyOf(ref); marked && !world.Initialised[key] && slices.Contains(s.current.Choices.Hosts[key], ref.Host) {
+			world.Initialised[key] = true
 		}
 	}
 	return world

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"encoding/json"
 	"errors"
@@ -162,53 +161,43 @@ func noSuchCluster(name string, names []string) error {
 	return refuse(db.ErrNotFound, "there is no cluster %q%s", name, suggest.Hint(name, names))
 }
 
+// existing returns a state that is the caller's own.
 func (m *Manager) existing(ctx context.Context, name string) (*state, error) {
-	if err := m.requireCluster(ctx, name); err != nil {
+	current, err := m.glance(ctx, name)
+	if err != nil {
 		return nil, err
 	}
-	return loadState(ctx, m.db, name)
+	return current.editable()
 }
 
 // clusters holds the state of every cluster, by name.
 type clusters map[string]*state
 
-func loadClusters(ctx context.Context, q db.Querier) (clusters, error) {
-	states, err := db.Collect(ctx, q, func(rows *sql.Rows) (*state, error) { return scanState(rows) }, `SELECT id, state FROM clusters`)
-	if err != nil {
-		return nil, fmt.Errorf("cannot load the clusters: %w", err)
-	}
-	all := clusters{}
-	for _, s := range states {
-		all[s.Name] = s
-	}
-	return all, nil
-}
-
 // amend is how a step of the operation that holds a cluster changes its state.
 func (m *Manager) amend(ctx context.Context, cluster string, change func(*state)) error {
 	defer m.amending.lock(cluster)()
-	current, err := loadState(ctx, m.db, cluster)
+	current, err := m.existing(ctx, cluster)
 	if err != nil {
 		return err
 	}
 	change(current)
-	return current.save(ctx, m.db)
+	return m.glances.save(ctx, m.db, current)
 }
 
 // save must be called only by the holder of the cluster's scope.
-func (s *state) save(ctx context.Context, q db.Querier) error {
+func (s *state) save(ctx context.Context, q db.Querier, stamp string) error {
 	body, err := json.Marshal(s)
 	if err != nil {
 		return err
 	}
-	exists, err := db.Changed(ctx, q, `UPDATE clusters SET revision = $1, state = $2, stamp = $4 WHERE name = $3`, s.Revision, body, s.Name, rand.Text())
-	if exists || err != nil {
+	err = q.QueryRowContext(ctx, `UPDATE clusters SET revision = $1, state = $2, stamp = $4 WHERE name = $3 RETURNING id`, s.Revision, body, s.Name, stamp).Scan(&s.ID)
+	if !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}
 	if s.ID, err = db.Next(ctx, q, "clusters"); err != nil {
 		return err
 	}
-	_, err = q.ExecContext(ctx, `INSERT INTO clusters (id, name, revision, state, stamp) VALUES ($1, $2, $3, $4, $5)`, s.ID, s.Name, s.Revision, body, rand.Text())
+	_, err = q.ExecContext(ctx, `INSERT INTO clusters (id, name, revision, state, stamp) VALUES ($1, $2, $3, $4, $5)`, s.ID, s.Name, s.Revision, body, stamp)
 	return err
 }
 

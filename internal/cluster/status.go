@@ -87,11 +87,11 @@ func (m *Manager) Status(ctx context.Context, name string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	return m.status(ctx, current, false, func(service *ServiceStatus, row InstanceStatus) { service.Instances = append(service.Instances, row) })
+	return m.status(ctx, current, false, func(service *ServiceStatus, row *InstanceStatus) { service.Instances = append(service.Instances, *row) })
 }
 
 // status leaves each instance to take.
-func (m *Manager) status(ctx context.Context, current *glance, hurried bool, take func(*ServiceStatus, InstanceStatus)) (Status, error) {
+func (m *Manager) status(ctx context.Context, current *glance, hurried bool, take func(*ServiceStatus, *InstanceStatus)) (Status, error) {
 	name := current.Name
 	holder, _, err := m.operations.Holder(ctx, scope(name))
 	if err != nil {
@@ -117,10 +117,11 @@ func (m *Manager) status(ctx context.Context, current *glance, hurried bool, tak
 	}
 	status.Additions, status.Maintenance = next.added, sortedKeys(current.Maintenance)
 	if len(current.Leftovers) > 0 {
-		for _, left := range (roster{cluster: current.state, hosts: hosts, observed: observedIn(name, hosts)}).leftovers() {
+		for _, left := range (roster{cluster: current.state, hosts: hosts}).leftovers() {
 			status.Leftovers = append(status.Leftovers, Leftover{Name: left.String(), Paths: pathsOf(left.Data)})
 		}
 	}
+	rows := current.read(hosts, next)
 	for i, service := range current.Services {
 		summary := ServiceStatus{
 			Name: service.Name, State: string(wire.Stopped), Software: service.Software,
@@ -129,17 +130,8 @@ func (m *Manager) status(ctx context.Context, current *glance, hurried bool, tak
 		if open := service.Upgrade; open != nil {
 			summary.Upgrade = &UpgradeStatus{From: open.From, To: open.To, RollingBack: open.Back}
 		}
-		for j, instance := range service.Instances {
-			host := hosts[instance.Host]
-			row := instanceStatus(instance, host)
-			row.Maintenance = current.Maintenance[instance.Host]
-			row.Rack, row.Pending = current.Racks[instance.Host], string(Remove)
-			if want, stays := next.instances[instance.Ref]; stays {
-				seen, present := observedOn(host, instance.Ref)
-				row.Pending = string(pending(want, seen, present))
-			}
-			row.Stale = row.Pending != ""
-			take(&summary, row)
+		for j, row := range rows[i] {
+			take(&summary, &row.InstanceStatus)
 			summary.State = combine(j, summary.State, row.State)
 			if row.InstalledVersion != "" {
 				summary.InstalledVersions = appendNew(summary.InstalledVersions, row.InstalledVersion)

@@ -166,7 +166,7 @@ func (m *Manager) publish(ctx context.Context, _ operation.Attempt, input publis
 				return err
 			}
 		}
-		return input.State.save(ctx, tx)
+		return m.glances.save(ctx, tx, input.State)
 	})
 }
 

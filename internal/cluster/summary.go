@@ -58,7 +58,7 @@ func (m *Manager) Summary(ctx context.Context, name string, query InstanceQuery)
 	if query.Limit == 0 {
 		enough.Limit = 0
 	}
-	summary.Status, err = m.status(ctx, current, true, func(service *ServiceStatus, row InstanceStatus) {
+	summary.Status, err = m.status(ctx, current, true, func(service *ServiceStatus, row *InstanceStatus) {
 		summary.count(service.Name, row)
 		wanted := query.Service+query.Host != "" && (query.Service == "" || query.Service == service.Name) && (query.Host == "" || query.Host == row.Host)
 		if wanted && query.Admits(row.troubled(), row.Host, row.Component, row.Rack) {
@@ -66,7 +66,7 @@ func (m *Manager) Summary(ctx context.Context, name string, query InstanceQuery)
 			if listed[key] == nil {
 				listed[key] = &window.Page[ServiceInstance]{}
 			}
-			listed[key].Add(enough, ServiceInstance{service.Name, row})
+			listed[key].Add(enough, ServiceInstance{service.Name, *row})
 		}
 	})
 	slices.SortStableFunc(summary.Components, func(a, b ComponentSummary) int { return a.Instances - b.Instances })
@@ -85,12 +85,12 @@ func (m *Manager) Summary(ctx context.Context, name string, query InstanceQuery)
 	return summary, err
 }
 
-func (row InstanceStatus) troubled() bool {
+func (row *InstanceStatus) troubled() bool {
 	return row.State != string(wire.Healthy) || row.Stale || len(row.Drifted) > 0
 }
 
 // count relies on a component's instances coming together.
-func (s *Summary) count(service string, row InstanceStatus) {
+func (s *Summary) count(service string, row *InstanceStatus) {
 	if last := len(s.Components) - 1; last < 0 || s.Components[last].Service != service || s.Components[last].Name != row.Component {
 		s.Components = append(s.Components, ComponentSummary{Service: service, Name: row.Component, URL: row.URL})
 	}

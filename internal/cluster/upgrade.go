@@ -185,7 +185,7 @@ func (p *planner) requireUpgraded(ctx context.Context, r roster) {
 		return
 	}
 	for _, instance := range r.service.Instances {
-		seen := r.observed[instance.Ref]
+		seen := r.seen(instance.Ref)
 		has, err := loadInstance(ctx, p.db, seen.Configured)
 		if err != nil || has.Software.Version != r.service.Source.Version || has.Software.Key != r.service.Source.Key || seen.Running() && seen.Started != has.RestartDigest() {
 			p.problem(instance.Host, "Apply the file again, or go back to "+open.From+".", "%s does not run %s yet", keyOf(instance.Ref), open.To)

@@ -76,7 +76,7 @@ func (m *Manager) requireWiring(ctx context.Context, tx db.Querier, w wiring) er
 	if len(w.Imports) == 0 && len(w.Withdrawn) == 0 {
 		return nil
 	}
-	all, err := loadClusters(ctx, tx)
+	all, err := m.glances.states(ctx, tx)
 	if err != nil {
 		return err
 	}

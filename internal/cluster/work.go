@@ -3,13 +3,11 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"howdah.dev/howdah/internal/cluster/layout"
-	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/pack"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
@@ -103,17 +101,20 @@ func (p *planner) findWork(ctx context.Context, keep func(*work) bool) error {
 		}
 	}
 	p.work = slices.DeleteFunc(p.work, func(w *work) bool { return w.action == nothing })
-	for _, w := range p.work {
-		if w.action == Add {
-			continue
+	// A host names none if a change to its files was cut short. It is not found
+	// if the server's database was replaced or restored.
+	present := make([]string, len(p.work))
+	for i, w := range p.work {
+		if w.action != Add {
+			present[i] = cmp.Or(w.status.Configured, recorded[w.ref])
 		}
-		// A host names none if a change to its files was cut short. It is not found
-		// if the server's database was replaced or restored.
-		have, err := loadInstance(ctx, p.db, cmp.Or(w.status.Configured, recorded[w.ref]))
-		if err != nil && !errors.Is(err, db.ErrNotFound) {
-			return err
-		}
-		w.have = have
+	}
+	have, err := loadInstances(ctx, p.db, present)
+	if err != nil {
+		return err
+	}
+	for i, w := range p.work {
+		w.have = have[i]
 	}
 	p.deferOffline()
 	return nil
@@ -151,7 +152,7 @@ func (p *planner) deferOffline() {
 func (p *planner) compare(service *layout.Service, want *render.Instance) *work {
 	status, present := p.observed[want.Ref]
 	w := &work{ref: want.Ref, service: service, want: want, status: status}
-	summary := summariseInstance(want)
+	summary := p.summaryOf(want)
 	w.action, w.configure, w.start = pending(summary, status, present), status.Configured != summary.Digest, !p.stopped(service.Name) && !want.Maintenance
 	if want.Maintenance && w.action == Reload && status.State == wire.Healthy {
 		w.start = !p.stopped(service.Name) // it may lead, and must know who else rests or leaves

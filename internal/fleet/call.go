@@ -91,10 +91,6 @@ func (f *Fleet) abandon(ctx context.Context, c *call, o CallOptions) error {
 
 // pursue sends a message on each stream that the host opens. It returns nil once c has a Result.
 func (f *Fleet) pursue(ctx context.Context, c *call, message wire.FromServer, o CallOptions) error {
-	encoded, err := encode(message)
-	if err != nil {
-		return err
-	}
 	changed, stop := f.watch(c.member.Name)
 	defer stop()
 	var (
@@ -103,7 +99,7 @@ func (f *Fleet) pursue(ctx context.Context, c *call, message wire.FromServer, o 
 	)
 	for ctx.Err() == nil {
 		s, err := f.streamOf(c.member)
-		var outbox chan<- []byte // nil while there is nothing to send
+		var turn chan<- struct{} // nil while there is nothing to send
 		switch {
 		case c.hasResult():
 			return nil
@@ -118,7 +114,7 @@ func (f *Fleet) pursue(ctx context.Context, c *call, message wire.FromServer, o 
 				return nil
 			}
 			if s != sentOn {
-				outbox = s.outbox
+				turn = s.turn
 			}
 		case o.Patience <= 0:
 			return ErrOffline
@@ -127,7 +123,10 @@ func (f *Fleet) pursue(ctx context.Context, c *call, message wire.FromServer, o 
 			giveUp = time.After(o.Patience)
 		}
 		select {
-		case outbox <- encoded:
+		case turn <- struct{}{}:
+			if err := f.transmit(s, message); err != nil {
+				return err
+			}
 			sentOn = s
 		case progress := <-c.progress:
 			o.Progress(progress)

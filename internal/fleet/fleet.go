@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"howdah.dev/howdah/internal/auth"
@@ -58,7 +59,8 @@ type member struct {
 
 // timing holds the periods that tests change.
 type timing struct {
-	// pingInterval plus peerTimeout is how long a dead agent can look alive.
+	// pingInterval is the silence after which an agent is pinged. Its own pings come sooner, so a
+	// healthy one costs a single exchange. That plus peerTimeout is how long a dead agent can look alive.
 	pingInterval time.Duration
 	// peerTimeout bounds the wait for a pong, and for the agent to take one message. Together they stay under 15 s.
 	peerTimeout time.Duration
@@ -75,8 +77,15 @@ type Fleet struct {
 	log      *slog.Logger
 	timing   timing
 
+	// serving lasts as long as Serve, which waits for the streams.
+	serving context.Context
+	streams sync.WaitGroup
+
 	// writing makes the hosts table and memory change in the same order. Take it before mu.
 	writing sync.Mutex
+
+	// names is the last answer of InOrder.
+	names atomic.Pointer[[]string]
 
 	// mu is never held across I/O.
 	mu       sync.Mutex
@@ -85,6 +94,9 @@ type Fleet struct {
 	watchers map[string][]chan struct{}
 	// factsRevision rises whenever a host's facts may have changed.
 	factsRevision int64
+	// viewEnded means that a host has changed since the view was made.
+	view      *view
+	viewEnded bool
 	// servedAt is when Serve began.
 	servedAt time.Time
 }
@@ -98,7 +110,7 @@ func New(ctx context.Context, d *db.DB, a *auth.Service, s Software, log *slog.L
 	return &Fleet{
 		db: d, auth: a, software: s, log: log,
 		timing: timing{
-			pingInterval: 4 * time.Second,
+			pingInterval: 6 * time.Second,
 			peerTimeout:  8 * time.Second,
 			cancelGrace:  10 * time.Second,
 			saveInterval: time.Second,
@@ -122,17 +134,6 @@ func (f *Fleet) Hosts() []Host {
 		hosts[i] = host.clone()
 	}
 	slices.SortFunc(hosts, func(a, b Host) int { return strings.Compare(a.Name, b.Name) })
-	return hosts
-}
-
-// ByName is Hosts for a caller that edits no slice, and so needs no copies of them.
-func (f *Fleet) ByName() map[string]Host {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	hosts := make(map[string]Host, len(f.members))
-	for name, m := range f.members {
-		hosts[name] = m.Host
-	}
 	return hosts
 }
 
@@ -223,10 +224,10 @@ func (f *Fleet) watch(name string) (changed <-chan struct{}, stop func()) {
 // before it with this reason. The caller holds f.mu.
 func (f *Fleet) setStream(m *member, s *stream, reason string) {
 	if m.stream != nil {
-		m.stream.dismissed <- reason
+		go m.stream.dismiss(reason)
 	}
 	m.stream, m.Online = s, s != nil
-	f.unsaved[m] = struct{}{}
+	f.unsaved[m], f.viewEnded = struct{}{}, true
 	for _, signal := range f.watchers[m.Name] {
 		offer(signal, struct{}{})
 	}

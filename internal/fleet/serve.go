@@ -42,11 +42,10 @@ func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
 	f.mu.Lock()
-	f.servedAt = time.Now()
+	f.serving, f.servedAt = serving, time.Now()
 	f.mu.Unlock()
 
-	// The HTTP server forgets a connection that becomes a stream, and Close waits for
-	// no handler, so each one holds this lock for reading until it returns.
+	// Close waits for no handler, so each one holds this lock for reading until it returns.
 	var handling sync.RWMutex
 	routes := f.routes()
 	server := &http.Server{
@@ -80,6 +79,7 @@ func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 
 	handling.Lock()
 	defer handling.Unlock()
+	f.streams.Wait()
 	f.save(ctx)
 	if ctx.Err() != nil {
 		return nil

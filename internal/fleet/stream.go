@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -19,46 +18,61 @@ import (
 // maxCloseReason is the room in a WebSocket close frame.
 const maxCloseReason = 123
 
-// stream is one connection from an agent. One goroutine reads it and another writes
-// it, so a slow agent holds up only the calls that wait for that agent.
+// stream is one connection from an agent. At rest it has one goroutine, which reads it.
 type stream struct {
 	conn   *websocket.Conn
 	remote string
-	// protocol is the agent's. It is set before the stream becomes its host's.
+	// ctx lasts as long as the stream.
+	ctx context.Context
+	end context.CancelCauseFunc
+	// member, protocol, recalls and silence are set before the stream becomes its host's.
+	member   *member
 	protocol int
-	// outbox has no buffer: a message stays with its Call until it can be written.
-	outbox chan []byte
-	// dismissed has room for the one reason sent when the stream stops being its host's.
-	dismissed chan string
+	recalls  bool
+	// silence has the agent pinged, unless its own pings put that off.
+	silence *time.Timer
+
+	// turn is full while somebody writes. A message stays with its Call until it can be written.
+	turn chan struct{}
+	// recalled holds the last of each hook, and belongs to whoever has the turn.
+	recalled map[string]wire.Recall
 }
 
 func (f *Fleet) serveStream(w http.ResponseWriter, r *http.Request) {
-	conn, err := websocket.Accept(w, r, nil)
+	s := &stream{remote: r.RemoteAddr, turn: make(chan struct{}, 1)}
+	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
+		OnPingReceived: func(context.Context, []byte) bool { f.heard(s); return true },
+		OnPongReceived: func(context.Context, []byte) { f.heard(s) },
+	})
 	if err != nil {
 		return // Accept has answered
 	}
-	defer func() { _ = conn.CloseNow() }() // often closed already
 	conn.SetReadLimit(wire.MaxMessageBytes)
-	s := &stream{conn: conn, remote: r.RemoteAddr, outbox: make(chan []byte), dismissed: make(chan string, 1)}
+	s.conn = conn
+	s.ctx, s.end = context.WithCancelCause(f.serving)
 
 	id := identityOf(r)
 	log := f.log.With("host", id.name, "remote", s.remote)
-	hello, err := s.readHello(r.Context())
-	var m *member
+	hello, err := s.readHello(s.ctx)
 	if err == nil {
-		m, err = f.attach(id, s, hello)
+		err = f.attach(id, s, hello)
 	}
 	if err != nil {
-		if r.Context().Err() == nil {
+		if f.serving.Err() == nil {
 			log.Warn("agent refused", "reason", err)
 			s.close(err.Error())
 		}
+		s.end(err)
+		_ = conn.CloseNow() // often closed already
 		return
 	}
 	log.Info("agent connected", "version", hello.Version)
-	if err := f.converse(r.Context(), m, s); r.Context().Err() == nil {
-		log.Info("agent disconnected", "reason", err)
-	}
+	// The request and the stack of its handshake would double what a host costs.
+	f.streams.Go(func() {
+		if err := f.converse(s.member, s); f.serving.Err() == nil {
+			log.Info("agent disconnected", "reason", err)
+		}
+	})
 }
 
 func (s *stream) readHello(ctx context.Context) (*wire.Hello, error) {
@@ -98,75 +112,39 @@ func (s *stream) close(reason string) {
 
 // attach brings a host online. It checks the identity again, because the host may
 // have been removed while the server waited for its Hello.
-func (f *Fleet) attach(id identity, s *stream, hello *wire.Hello) (*member, error) {
+func (f *Fleet) attach(id identity, s *stream, hello *wire.Hello) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m, err := f.memberFor(id)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.Version, m.LastSeen = hello.Version, now()
 	f.setFacts(m, hello.Facts)
 	m.setReport(hello.Report)
-	s.protocol = hello.Protocol
+	s.member, s.protocol, s.recalls = m, hello.Protocol, hello.Recalls
+	s.silence = time.AfterFunc(f.timing.pingInterval, func() { f.ping(s) })
 	f.setStream(m, s, "another agent connected as this host, from "+s.remote)
-	return m, nil
+	return nil
 }
 
 // converse runs a stream until it ends, takes the host offline, and returns the cause.
-func (f *Fleet) converse(ctx context.Context, m *member, s *stream) error {
-	ctx, end := context.WithCancelCause(ctx)
-	var both sync.WaitGroup
-	both.Go(func() { end(f.receive(ctx, m, s)) })
-	both.Go(func() { end(f.transmit(ctx, m, s)) })
-	<-ctx.Done()
-
+func (f *Fleet) converse(m *member, s *stream) error {
+	for s.ctx.Err() == nil {
+		if message, err := s.read(s.ctx); err != nil {
+			s.end(err)
+		} else {
+			f.apply(m, s, message)
+		}
+	}
+	s.silence.Stop()
 	f.mu.Lock()
 	if m.stream == s {
 		f.setStream(m, nil, "the stream broke")
 	}
 	f.mu.Unlock()
-	both.Wait()
-	return context.Cause(ctx)
-}
-
-func (f *Fleet) receive(ctx context.Context, m *member, s *stream) error {
-	for {
-		message, err := s.read(ctx)
-		if err != nil {
-			return err
-		}
-		f.apply(m, s, message)
-	}
-}
-
-func (f *Fleet) transmit(ctx context.Context, m *member, s *stream) error {
-	withTimeout := func(send func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(ctx, f.timing.peerTimeout)
-		defer cancel()
-		return send(ctx)
-	}
-	pings := time.NewTicker(f.timing.pingInterval)
-	defer pings.Stop()
-	for {
-		select {
-		case message := <-s.outbox:
-			err := withTimeout(func(ctx context.Context) error { return s.conn.Write(ctx, websocket.MessageText, message) })
-			if err != nil {
-				return fmt.Errorf("cannot send to the agent: %w", err)
-			}
-		case <-pings.C:
-			if err := withTimeout(s.conn.Ping); err != nil {
-				return fmt.Errorf("the agent did not answer a ping: %w", err)
-			}
-			f.apply(m, s, wire.FromAgent{}) // a pong is a sign of life like any message
-		case reason := <-s.dismissed:
-			s.close(reason)
-			return errors.New(reason)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	_ = s.conn.CloseNow() // often closed already
+	return context.Cause(s.ctx)
 }
 
 // apply takes in one message. It ignores a dismissed stream, whose late Report could
@@ -184,6 +162,7 @@ func (f *Fleet) apply(m *member, s *stream, message wire.FromAgent) {
 	if message.Report != nil {
 		m.setReport(*message.Report)
 	}
+	f.viewEnded = f.viewEnded || message.Facts != nil || message.Report != nil
 	if message.Facts != nil || message.Report != nil || m.LastSeen.Sub(m.savedAt) > lastSeenInterval {
 		f.unsaved[m] = struct{}{}
 	}

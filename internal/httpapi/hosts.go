@@ -3,7 +3,6 @@ package httpapi
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 
@@ -20,8 +19,8 @@ type byHost struct {
 func (a *api) hostRoutes() {
 	answer(a, route("list-hosts", "GET /hosts", "List the hosts that have joined"), func(_ context.Context, in *InWindow) (client.Page[client.Host], error) {
 		var page window.Page[fleet.Host]
-		hosts := a.Fleet.ByName()
-		for _, name := range slices.Sorted(maps.Keys(hosts)) {
+		names, hosts := a.Fleet.InOrder()
+		for _, name := range names {
 			if host := hosts[name]; in.window().Admits(!host.Online, name, host.Facts.Address) {
 				page.Add(in.window(), host)
 			}

@@ -24,6 +24,9 @@ type Hook struct {
 	Scene capability.Scene `json:"scene"`
 	// IfLeader skips it unless the instance, asked now, has a leading role.
 	IfLeader bool `json:"if_leader,omitempty"`
+	// Recall is explained with the type of that name. The server uses it where Repeated says that the same members are likely to follow.
+	Recall   int64 `json:"recall,omitempty"`
+	Repeated bool  `json:"-"`
 }
 
 // Purge deletes the data of an instance that has been removed.

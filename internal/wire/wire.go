@@ -80,6 +80,8 @@ type Hello struct {
 	Version  string `json:"version"`
 	Facts    Facts  `json:"facts"`
 	Report   Report `json:"report"`
+	// Recalls means that the agent keeps the members of a hook, as Recall describes.
+	Recalls bool `json:"recalls,omitempty"`
 }
 
 // Facts describe a host. They hold nothing that drifts, such as free memory,

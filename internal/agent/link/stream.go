@@ -28,6 +28,8 @@ type Stream struct {
 	conn   *websocket.Conn
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	// recalled belongs to the caller of Receive.
+	recalled map[string]wire.Recall
 }
 
 // pace says how soon a silent server is given up.
@@ -67,6 +69,9 @@ func (s *Stream) Receive() (message wire.FromServer, ok bool) {
 	if err == nil {
 		err = json.Unmarshal(content, &message)
 	}
+	if err == nil {
+		err = s.recall(message.Task)
+	}
 	if err != nil {
 		s.end(err)
 	}
@@ -78,6 +83,9 @@ func (s *Stream) Receive() (message wire.FromServer, ok bool) {
 func (s *Stream) Send(message wire.FromAgent) {
 	if s.ctx.Err() != nil {
 		return
+	}
+	if message.Hello != nil {
+		message.Hello.Recalls = true
 	}
 	content, err := json.Marshal(message)
 	if err == nil {
