@@ -86,9 +86,9 @@ endif
 
 # BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks, listeners and console.
 bench: build
-	$(if $(filter store config racks listeners console,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
-	$(if $(filter store deploy racks listeners console,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
-	$(if $(filter store deploy config listeners console,$(BENCH_FLAGS)),,scripts/need.sh python3)
+	$(if $(filter store config racks listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
+	$(if $(filter store deploy racks listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
+	$(if $(filter store deploy config listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh python3)
 	go build -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
 

@@ -33,10 +33,7 @@ func benchConsole(ctx context.Context, rounds int, out *report) error {
 		if err != nil {
 			return err
 		}
-		var names []string
-		for i := range *consoleHosts {
-			names = append(names, fmt.Sprintf("w%05d", i))
-		}
+		names := hostNames(*consoleHosts)
 		log.Printf("console: %d hosts join", len(names))
 		stop, err := s.simulate(ctx, api, names)
 		defer stop()
@@ -71,12 +68,7 @@ func carryOut(ctx context.Context, api *client.Client, operation client.Operatio
 
 // fillSite puts ZooKeeper, HDFS and YARN on all hosts, and takes the wizard through a second cluster of them all. It returns every page.
 func fillSite(ctx context.Context, api *client.Client, names []string) ([]string, error) {
-	file, choices := "name: big\nhosts:\n", client.SetupChoices{Name: "second"}
-	for rack := range slices.Chunk(names, hostsInRack) {
-		hosts := client.SetupHosts{Name: fmt.Sprintf("w[%s-%s]", rack[0][1:], rack[len(rack)-1][1:]), Rack: fmt.Sprintf("/r%03d", len(choices.Hosts))}
-		file, choices.Hosts = file+fmt.Sprintf("  - {name: %q, rack: %s}\n", hosts.Name, hosts.Rack), append(choices.Hosts, hosts)
-	}
-	file += "services:\n  zookeeper: {software: {version: simulated, path: /opt/zookeeper}}\n  hdfs: {software: &hadoop {version: simulated, path: /opt/hadoop}}\n  yarn: {software: *hadoop}\n"
+	file, choices := siteFile(names), client.SetupChoices{Name: "second", Hosts: inRacks(names)}
 	log.Print("console: planning")
 	plan, err := api.Plan(ctx, []byte(file))
 	if err != nil {

@@ -48,9 +48,8 @@ func (s *server) hostDir(host string) string { return filepath.Join(s.dir, "host
 
 // startAgents returns once hostCount agents are online. Even if it fails, they are to be stopped.
 func (s *server) startAgents(ctx context.Context) (stop func(), err error) {
-	var agents []*exec.Cmd
 	stop = func() {
-		for _, agent := range agents {
+		for _, agent := range s.agents {
 			_ = agent.Process.Signal(syscall.SIGTERM) // it fails only if the agent is gone
 			_ = agent.Wait()
 		}
@@ -80,7 +79,7 @@ func (s *server) startAgents(ctx context.Context) (stop func(), err error) {
 		if err := agent.Start(); err != nil {
 			return stop, err
 		}
-		agents = append(agents, agent)
+		s.agents = append(s.agents, agent)
 	}
 	for deadline := time.Now().Add(joinTime); time.Now().Before(deadline); time.Sleep(10 * pollInterval) {
 		hosts, err := api.Hosts(ctx)

@@ -1,5 +1,5 @@
 // Command bench measures what is in bin/ against its targets, and fails if it misses one.
-// Run it with `make bench`. It has six suites, and runs all unless it is given a name:
+// Run it with `make bench`. It has seven suites, and runs all unless it is given a name:
 //
 //	store      importing a large bundle, and working with a thousand packs
 //	deploy     `howdah apply`, against a script that starts the same daemons
@@ -7,6 +7,7 @@
 //	racks      the exported script against a Python one, and an audit of a million blocks
 //	listeners  the operator addressing 500 Listeners, against clients that make the same writes
 //	console    every page, with 10,000 simulated hosts
+//	scale      an idle server and agent, and a server with 100, 1,000 and 10,000 simulated hosts
 package main
 
 import (
@@ -26,20 +27,21 @@ const program = "bin/howdah"
 type benchmark func(ctx context.Context, rounds int, out *report) error
 
 var suites = map[string][]benchmark{
-	"":          {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit, benchListeners, benchConsole},
+	"":          {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit, benchListeners, benchConsole, benchIdle, benchScale},
 	"store":     {benchBundles, benchCatalog},
 	"deploy":    {benchDeploy},
 	"config":    {benchConfig},
 	"racks":     {benchScript, benchAudit},
 	"listeners": {benchListeners},
 	"console":   {benchConsole},
+	"scale":     {benchIdle, benchScale},
 }
 
 func main() {
 	log.SetFlags(0)
 	rounds := flag.Int("rounds", 3, "how often to take each figure")
 	flag.Usage = func() {
-		log.Print("usage: bench [-rounds N] [store | deploy | config | racks | listeners | console]")
+		log.Print("usage: bench [-rounds N] [store | deploy | config | racks | listeners | console | scale]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -29,6 +29,7 @@ const (
 	inSeconds      unit = "%.2f s"
 	inMilliseconds unit = "%.1f ms"
 	inMebibytes    unit = "%.0f MiB"
+	inCores        unit = "%.2f cores"
 	asCount        unit = "%.0f"
 	asRatio        unit = "%.2fx"
 )

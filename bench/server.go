@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -36,11 +37,16 @@ type server struct {
 	url, token    string
 	command       *exec.Cmd
 	exited        chan struct{}
+	// listen and agentListen are the addresses of the next start.
+	listen, agentListen string
+	firstStart          time.Duration
+	agents              []*exec.Cmd
+	simulated           []*simulatedHost
 }
 
 // withServer calls work with a new server, and then removes it.
 func withServer(ctx context.Context, work func(*server) error) (err error) {
-	s := &server{password: rand.Text()}
+	s := &server{password: rand.Text(), listen: anyPort, agentListen: anyPort}
 	if s.dir, err = os.MkdirTemp("", "howdah-bench"); err != nil {
 		return err
 	}
@@ -48,7 +54,7 @@ func withServer(ctx context.Context, work func(*server) error) (err error) {
 		s.stop()
 		err = errors.Join(err, os.RemoveAll(s.dir))
 	}()
-	if _, err := s.restart(ctx); err != nil {
+	if s.firstStart, err = s.restart(ctx); err != nil {
 		return err
 	}
 	api, err := client.New(client.Config{Server: s.url})
@@ -65,6 +71,11 @@ func withServer(ctx context.Context, work func(*server) error) (err error) {
 		return err
 	}
 	return work(s)
+}
+
+// keepAddresses lets agents and clients find the server after a restart.
+func (s *server) keepAddresses() {
+	s.listen, s.agentListen = strings.TrimPrefix(s.url, "http://"), s.logged(agentsLine)
 }
 
 // restart returns the time from the program's launch to its first answer.
@@ -97,7 +108,7 @@ func (s *server) launch() error {
 		return err
 	}
 	defer func() { _ = log.Close() }() // the server has its own copy
-	command := exec.Command(program, "server", "--data-dir", filepath.Join(s.dir, "data"), "--listen", anyPort, "--agent-listen", anyPort)
+	command := exec.Command(program, "server", "--data-dir", filepath.Join(s.dir, "data"), "--listen", s.listen, "--agent-listen", s.agentListen)
 	// Nothing else, since the user's HOWDAH_DATABASE, say, is meant for a real server.
 	command.Env = []string{"HOWDAH_ADMIN_PASSWORD=" + s.password}
 	command.Stderr, command.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"howdah.dev/howdah/client"
@@ -27,6 +29,31 @@ type simulatedHost struct {
 	facts      wire.Facts
 	configured map[render.Ref]*render.Instance
 	statuses   map[render.Ref]wire.InstanceStatus
+	// repeat sends its last report again.
+	repeat atomic.Pointer[func()]
+}
+
+func hostNames(count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprintf("w%05d", i))
+	}
+	return names
+}
+
+func inRacks(names []string) (racks []client.SetupHosts) {
+	for rack := range slices.Chunk(names, hostsInRack) {
+		racks = append(racks, client.SetupHosts{Name: fmt.Sprintf("w[%s-%s]", rack[0][1:], rack[len(rack)-1][1:]), Rack: fmt.Sprintf("/r%03d", len(racks))})
+	}
+	return racks
+}
+
+// siteFile describes the cluster big, with ZooKeeper, HDFS and YARN. Every host is a worker of both.
+func siteFile(names []string) string {
+	file := "name: big\nhosts:\n"
+	for _, rack := range inRacks(names) {
+		file += fmt.Sprintf("  - {name: %q, rack: %s}\n", rack.Name, rack.Rack)
+	}
+	return file + "services:\n  zookeeper: {software: {version: simulated, path: /opt/zookeeper}}\n  hdfs: {software: &hadoop {version: simulated, path: /opt/hadoop}}\n  yarn: {software: *hadoop}\n"
 }
 
 // simulate returns once all the hosts are connected. They stay so until stop.
@@ -52,6 +79,7 @@ func (s *server) simulate(ctx context.Context, api *client.Client, names []strin
 			Address: ip, IP: ip, CanonicalName: ip, OS: "linux", Arch: "amd64", CPUs: 32, MemoryMB: 128 << 10, DataDir: "/var/lib/howdah", Root: true,
 			Java: []wire.Java{{Home: "/usr/lib/jvm/17", Major: 17}},
 		}}
+		s.simulated = append(s.simulated, host)
 		connected := sync.OnceFunc(func() { <-turns })
 		hosts.Go(func() {
 			err := os.MkdirAll(dir, 0o700)
@@ -82,7 +110,10 @@ func (h *simulatedHost) serve(stream *link.Stream, connected func()) {
 		if task := message.Task; task != nil {
 			result := h.pretend(task)
 			if task.Configure != nil || task.Start != nil {
-				stream.Send(wire.FromAgent{Report: h.report()})
+				report := h.report()
+				send := func() { stream.Send(wire.FromAgent{Report: report}) }
+				h.repeat.Store(&send)
+				send()
 			}
 			stream.Send(wire.FromAgent{Result: &result})
 		}
@@ -102,12 +133,14 @@ func (h *simulatedHost) pretend(task *wire.Task) wire.Result {
 		}
 	case task.Configure != nil:
 		ref := task.Configure.Ref
-		h.configured[ref], h.statuses[ref] = task.Configure, wire.InstanceStatus{Ref: ref, State: wire.Stopped, Configured: task.Configure.Digest()}
+		status := h.statuses[ref]
+		status.Ref, status.State, status.Configured = ref, cmp.Or(status.State, wire.Stopped), task.Configure.Digest()
+		h.configured[ref], h.statuses[ref] = task.Configure, status
 	case task.Start != nil:
 		instance := h.configured[*task.Start]
 		h.statuses[instance.Ref] = wire.InstanceStatus{
 			Ref: instance.Ref, State: wire.Healthy, PID: 4711, StartedAt: time.Now(), Leader: instance.Role != nil, InstalledVersion: instance.Software.Version,
-			Configured: instance.Digest(), Started: instance.RestartDigest(), Reloaded: instance.ReloadDigest(),
+			Configured: h.statuses[instance.Ref].Configured, Started: instance.RestartDigest(), Reloaded: instance.ReloadDigest(),
 		}
 	case task.Hook != nil:
 		result.Answer = &capability.Answer{}

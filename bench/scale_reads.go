@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"howdah.dev/howdah/client"
+)
+
+const readers, readsOfEach = 4, 10
+
+// pagedRoutes are what the console, a monitor and a script ask. No answer grows with the hosts.
+const pagedRoutes = `
+	/summaries /alerts /hosts?limit=50 /hosts?limit=50&match=HOST /hosts?limit=50&attention=true /hosts/HOST
+	/clusters/big/summary?service=hdfs&limit=50 /clusters/big/summary?host=HOST /clusters/big/racks/overview?limit=400
+	/clusters/big/services/hdfs/config /clusters/big/versions /clusters/big/file /clusters/big/records/hdfs
+	/operations /operations/LAST/timeline?limit=50 /operations/LAST/timeline?limit=50&match=HOST METRICS`
+
+// wholeRoutes list every host, instance or step.
+const wholeRoutes = `/hosts /clusters/big /operations/LAST`
+
+// read has some clients go through the routes at once, each as fast as it is answered.
+func (s *site) read(ctx context.Context) error {
+	s.tell("reading")
+	newest, err := s.api.Operations(ctx, client.OperationQuery{Limit: 1})
+	if err != nil {
+		return err
+	}
+	get := func(route string, turn int) (time.Duration, error) {
+		path := strings.NewReplacer("HOST", s.hosts[turn*7919%len(s.hosts)], "LAST", newest[0].ID).Replace(route)
+		return s.timeGet(ctx, strings.Replace("/api/howdah/v1"+path, "/api/howdah/v1METRICS", "/metrics", 1))
+	}
+	routes := strings.Fields(pagedRoutes)
+	taken := make([]times, readers)
+	reporting, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.keepReporting(reporting)
+	var group errgroup.Group
+	for reader := range readers {
+		group.Go(func() error {
+			for turn := range readsOfEach * len(routes) {
+				took, err := get(routes[(turn+reader*len(routes)/readers)%len(routes)], turn*readers+reader)
+				if err != nil {
+					return err
+				}
+				taken[reader] = append(taken[reader], took)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	all := slices.Sorted(slices.Values(slices.Concat(taken...)))
+	s.out.gate(fmt.Sprintf("the API's p99, of %d reads by %d clients", len(all), readers), inMilliseconds, milliseconds(all[len(all)*99/100]), slowestRead)
+	s.out.note("  their median", inMilliseconds, milliseconds(all[len(all)/2]))
+	for _, route := range strings.Fields(wholeRoutes) {
+		took, err := get(route, 0)
+		if err != nil {
+			return err
+		}
+		s.out.note("  not among them, the whole of "+route, inMilliseconds, milliseconds(took))
+	}
+	return nil
+}
+
+// keepReporting has ten hosts a second send a report, so that the server cannot answer from a fleet that stands still.
+func (s *site) keepReporting(ctx context.Context) {
+	for turn := 0; ctx.Err() == nil; turn++ {
+		(*s.simulated[turn%len(s.simulated)].repeat.Load())()
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func (s *server) timeGet(ctx context.Context, path string) (time.Duration, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url+path, nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	began := time.Now()
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	if _, err = io.Copy(io.Discard, response.Body); response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answers %s", path, response.Status)
+	}
+	return time.Since(began), errors.Join(err, response.Body.Close())
+}
