@@ -47,6 +47,7 @@ linters:
             - {pkg: howdah.dev/howdah/internal/cli, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/console, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/demo, desc: a front end}
+            - {pkg: howdah.dev/howdah/internal/doctor, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/httpapi, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/server, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/hadoop, desc: the core knows capabilities and no service}

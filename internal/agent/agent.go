@@ -94,7 +94,7 @@ func claim(stateDir string) (*flock.Flock, error) {
 	if err := safedir.Give(dir, os.Geteuid(), os.Getegid()); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(stateDir, "lock"))
+	lock := flock.New(LockFile(dataDir))
 	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the data directory %s: %w", dataDir, err)

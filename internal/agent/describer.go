@@ -13,6 +13,8 @@ import (
 	"howdah.dev/howdah/internal/wire"
 )
 
+const factsFile = "facts.json"
+
 // describer gathers facts, and remembers them so that they hold across restarts.
 type describer struct {
 	config Config
@@ -23,7 +25,7 @@ type describer struct {
 }
 
 func newDescriber(ctx context.Context, c Config, stateDir string) (*describer, error) {
-	d := &describer{config: c, path: filepath.Join(stateDir, "facts.json")}
+	d := &describer{config: c, path: filepath.Join(stateDir, factsFile)}
 	if err := statefile.Load(d.path, &d.last); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

@@ -105,7 +105,7 @@ func newRoot() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	add("Run Howdah", demoCommand(), serverCommand(), serversCommand(), agentCommand())
+	add("Run Howdah", demoCommand(), serverCommand(), serversCommand(), agentCommand(), doctorCommand())
 	add("Clusters", planCommand(), applyCommand(), statusCommand(), alertsCommand(), logsCommand(),
 		startCommand(), stopCommand(), restartCommand(), checkCommand(), commandCommand(),
 		maintenanceCommand(), upgradeCommand(), purgeCommand(), operationsCommand())

@@ -24,13 +24,14 @@ func daemonLog() *slog.Logger { return slog.New(slog.NewTextHandler(os.Stderr, n
 
 func serverCommand() *cobra.Command {
 	config := server.Config{Packs: packs.BuiltIn(), PackLimits: mpack.DefaultLimits, Log: daemonLog()}
+	var passwordFile string
 	config.Ready = func(info server.Info) {
 		config.Log.Info("the server is ready", "api", info.URL, "agents", info.AgentAddress, "version", version.String())
 		if info.CAFile != "" {
 			config.Log.Info("clients need this file as HOWDAH_CA_FILE", "file", info.CAFile)
 		}
 		if info.GeneratedPassword != "" {
-			view.Printer{Writer: os.Stdout}.Line("The password of admin, shown only this once, is: %s", info.GeneratedPassword)
+			handOverPassword(config.Log, info.GeneratedPassword, passwordFile)
 		}
 	}
 	command := &cobra.Command{
@@ -56,6 +57,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKey, "tls-key", "", "its key")
 	flags.StringSliceVar(&config.TLSNames, "tls-name", nil, "another name for the certificate from the server's own CA")
 	flags.StringVar(&config.SecretsKeyFile, "secrets-key-file", "", "the `FILE` with the key that encrypts secrets, made if need be (default secrets.key in the data directory)")
+	flags.StringVar(&passwordFile, "initial-password-file", "", "write the generated password of admin to this `FILE` instead of showing it")
 	flags.BoolVar(&config.DeferHooks, "defer-hooks", false, "serve at once, and leave the hooks that wait for a start to a later one")
 	flags.StringArrayVar(&config.TrustedKeyFiles, "trusted-key", nil, "a minisign public key `FILE`; given any, every upload must be signed by one of them")
 	flags.Var((*sizeFlag)(&config.PackLimits.CompressedBytes), "max-pack-size", "the largest archive of a pack or bundle")
@@ -123,6 +125,7 @@ func agentCommand() *cobra.Command {
 	flags.StringVar(&config.ServiceUser, "service-user", "", "as root, run every service as this user instead of its own")
 	cobra.CheckErr(command.MarkFlagRequired("server"))
 	cobra.CheckErr(command.MarkFlagRequired("data-dir"))
+	command.AddCommand(stopServicesCommand())
 	return command
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"howdah.dev/howdah/test/steps"
 )
@@ -29,11 +30,22 @@ func (r *Rig) Howdah(args ...string) Result {
 // HowdahWithInput is Howdah with some standard input.
 func (r *Rig) HowdahWithInput(input string, args ...string) Result {
 	r.T.Helper()
+	return r.run(nil, input, args)
+}
+
+// HowdahOn is Howdah as the user of a host's agent.
+func (r *Rig) HowdahOn(h *Host, args ...string) Result {
+	r.T.Helper()
+	return r.run(h.user, "", args)
+}
+
+func (r *Rig) run(as *syscall.Credential, input string, args []string) Result {
+	r.T.Helper()
 	ctx, cancel := context.WithTimeout(r.T.Context(), steps.Patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(ctx, program(), args...)
-	command.Dir, command.WaitDelay = r.Dir, stopTime
+	command.Dir, command.WaitDelay, command.SysProcAttr = r.Dir, stopTime, &syscall.SysProcAttr{Credential: as}
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
 	command.Env = environment(slices.Concat([]string{
 		"HOWDAH_SERVER=" + r.API.Server(), "HOWDAH_TOKEN=" + r.token,

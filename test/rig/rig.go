@@ -20,6 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 
 	"howdah.dev/howdah/client"
@@ -53,7 +54,10 @@ type Rig struct {
 }
 
 // Host is an agent. Dir is its data directory.
-type Host struct{ Name, IP, Dir string }
+type Host struct {
+	Name, IP, Dir string
+	user          *syscall.Credential
+}
 
 // New starts a server.
 func New(t *testing.T) *Rig {
@@ -145,7 +149,8 @@ func (r *Rig) Join(name string, flags ...string) *Host {
 	h := &Host{Name: name, IP: cmp.Or(r.machine, r.NewIP()), Dir: filepath.Join(r.Dir, name)}
 	join, err := r.API.CreateToken(r.T.Context(), client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: int64(steps.Patience.Seconds())})
 	r.Must(err)
-	r.start(name, r.ordinaryOwner(h.Dir), "HOWDAH_JOIN_TOKEN="+join.Secret, append([]string{
+	h.user = r.ordinaryOwner(h.Dir)
+	r.start(name, h.user, "HOWDAH_JOIN_TOKEN="+join.Secret, append([]string{
 		"agent", "--server", r.serverAt(agentPort), "--data-dir", h.Dir, "--name", name, "--address", h.IP, "--memory-mb", "2048",
 	}, flags...)...)
 	r.Await(name+" to be online", func() error {

@@ -46,6 +46,8 @@ const (
 	firstLookTimeout = 6 * time.Second
 )
 
+const recordDirName = "instances"
+
 // Source supplies content by its digest.
 type Source interface {
 	// File returns verified content.
@@ -95,17 +97,7 @@ type Host struct {
 // Open takes up the recorded instances: it finds the processes that still run, and
 // starts those that should. It returns when it knows how each one is.
 func Open(ctx context.Context, config Config) (*Host, error) {
-	if config.Milestone == nil {
-		config.Milestone = func(string) {}
-	}
-	h := &Host{
-		config:       config,
-		jobs:         job.Store(filepath.Join(config.StateDir, "jobs")),
-		changed:      make(chan struct{}, 1),
-		filesChanged: make(chan struct{}, 1),
-		scriptTurn:   make(chan struct{}, 1),
-		supervisors:  map[string]*supervisor{},
-	}
+	h := newHost(config)
 	if err := h.load(); err != nil {
 		return nil, err
 	}
@@ -132,6 +124,20 @@ func Open(ctx context.Context, config Config) (*Host, error) {
 		}
 	}
 	return h, nil
+}
+
+func newHost(config Config) *Host {
+	if config.Milestone == nil {
+		config.Milestone = func(string) {}
+	}
+	return &Host{
+		config:       config,
+		jobs:         job.Store(filepath.Join(config.StateDir, "jobs")),
+		changed:      make(chan struct{}, 1),
+		filesChanged: make(chan struct{}, 1),
+		scriptTurn:   make(chan struct{}, 1),
+		supervisors:  map[string]*supervisor{},
+	}
 }
 
 func (h *Host) load() error {
@@ -197,7 +203,7 @@ func (h *Host) Report() wire.Report {
 	return report
 }
 
-func (h *Host) recordDir() string { return filepath.Join(h.config.StateDir, "instances") }
+func (h *Host) recordDir() string { return filepath.Join(h.config.StateDir, recordDirName) }
 
 func (h *Host) all() []*supervisor {
 	h.mu.Lock()

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package doctor
+
+func checkSynchronised() []Finding { return nil }
