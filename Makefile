@@ -3,6 +3,8 @@ export CGO_ENABLED := 0
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := bin/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+NFPM_VERSION := v2.48.0
+NFPM := bin/tools/nfpm-$(NFPM_VERSION)
 RUFF_VERSION := 0.17.8
 MYPY_VERSION := 2.5.0
 PYTHON_TOOLS := bin/tools/ruff-$(RUFF_VERSION)-mypy-$(MYPY_VERSION)/bin
@@ -11,10 +13,21 @@ BIOME := @biomejs/biome@2.6.12
 
 CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
 
-.PHONY: build images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube bench generate clean
+.PHONY: build dist images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube e2e-packages bench generate clean
 
 build:
 	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
+
+# VERSION=1.2.3 names the release, and MAINTAINER="Name <address>" who answers for its packages.
+VERSION ?= $(CHART_VERSION)
+DIST_ARCHES ?= amd64 arm64
+DIST_DIR ?= dist
+dist: $(NFPM)
+	scripts/dist.sh $(NFPM) '$(DIST_DIR)' '$(VERSION)' $(DIST_ARCHES)
+
+$(NFPM):
+	GOBIN=$(abspath bin/tools) go install github.com/goreleaser/nfpm/v2/cmd/nfpm@$(NFPM_VERSION)
+	mv bin/tools/nfpm $@
 
 # REGISTRY=registry.example.com/team also pushes, and INSECURE=1 lets it speak plain HTTP. ARCHES="amd64 arm64" makes one image of both.
 TAG ?= $(CHART_VERSION)
@@ -40,7 +53,7 @@ test:
 lint: $(GOLANGCI_LINT) lint-python
 	scripts/need.sh shellcheck npm
 	$(GOLANGCI_LINT) run
-	find .ci bench internal packs scripts test -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck {} +
+	find .ci bench deploy internal packs scripts test -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck {} +
 	npx --yes --package $(TYPESCRIPT) tsc --project internal/console/jsconfig.json
 	npx --yes $(BIOME) lint --error-on-warnings internal/console/static/*.js
 
@@ -59,8 +72,8 @@ $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin/tools) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
-# The first and the last need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
-e2e: e2e-hosts e2e-console e2e-kube
+# All but e2e-console need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
+e2e: e2e-hosts e2e-console e2e-kube e2e-packages
 
 e2e-hosts: build
 	scripts/need.sh jdk maven iproute2 curl
@@ -83,6 +96,16 @@ else
 	go build -o bin/ ./cmd/howdah
 	test/kube/run.sh $(E2E_FLAGS)
 endif
+
+# It installs one release and upgrades it to another, so it builds two.
+e2e-packages:
+	scripts/need.sh java maven mmdebstrap systemd-container qemu-user
+	rm -rf bin/packages
+	$(MAKE) dist DIST_DIR=bin/packages/old VERSION=1.0.0-rc.1 DIST_ARCHES=$(shell go env GOHOSTARCH)
+	$(MAKE) dist DIST_DIR=bin/packages/new VERSION=1.0.0
+	$(MAKE) dist DIST_DIR=bin/packages/again VERSION=1.0.0 DIST_ARCHES=$(shell go env GOHOSTARCH)
+	go test -tags e2e -c -o bin/packages.test ./test/packages
+	test/packages/run.sh $(E2E_FLAGS)
 
 # BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks, listeners and console.
 bench: build

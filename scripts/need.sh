@@ -3,6 +3,7 @@
 # right to, it prints the one command that will.
 #
 #   need.sh java jdk maven postgresql python3 jinja2 python3-venv shellcheck iproute2 curl ansible-core busybox-static kube-lab chromium npm
+#           mmdebstrap systemd-container qemu-user
 set -eu
 
 has_java_17() {
@@ -53,6 +54,8 @@ missing() {
     iproute2) PATH=$PATH:/usr/sbin:/sbin has ip || echo iproute2 ;;
     busybox-static) [ -x /bin/busybox ] && ! ldd /bin/busybox >/dev/null 2>&1 || echo busybox-static ;;
     kube-lab) lab_packages ;;
+    systemd-container) has systemd-nspawn || echo systemd-container ;;
+    qemu-user) has qemu-aarch64 || echo qemu-user ;;
     ansible-core) has ansible-playbook || echo ansible-core ;;
     *) has "$tool" || echo "$tool" ;;
     esac

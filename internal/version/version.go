@@ -3,8 +3,14 @@ package version
 
 import "runtime/debug"
 
-// String returns the module's version as the Go tool stamped it, or "devel".
+// release is set by the linker in `make dist`.
+var release string
+
+// String returns the release's version, or else the module's as the Go tool stamped it, or "devel".
 func String() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" && build.Main.Version != "(devel)" {
 		return build.Main.Version
 	}
