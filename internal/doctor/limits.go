@@ -26,7 +26,7 @@ func (h *Host) checkLimits() (findings []Finding) {
 	}
 	for _, saved := range h.state.Instances {
 		if s := saved.Summary(); s.PID != 0 {
-			for _, finding := range judgeLimits(system, strconv.Itoa(s.PID), s.Ref.String(), "Restart it once the agent's limit is raised.") {
+			for _, finding := range judgeLimits(system, strconv.Itoa(s.PID), s.String(), "Restart it once the agent's limit is raised.") {
 				if finding.Severity != OK {
 					findings = append(findings, finding)
 				}

@@ -35,7 +35,7 @@ func (h *Host) checkPorts(ctx context.Context) (findings []Finding) {
 	for _, saved := range h.state.Instances {
 		s := saved.Summary()
 		for _, p := range s.Ports {
-			if p.Name = s.Ref.String() + " " + p.Name; s.Running {
+			if p.Name = s.String() + " " + p.Name; s.Running {
 				held = append(held, p.Number)
 			} else {
 				try(p, s.LowPorts, Problem)
