@@ -39,7 +39,7 @@ type List[T any] struct {
 type Config struct {
 	// Server is a URL. A bare host:port means HTTP on loopback, and HTTPS elsewhere.
 	Server string
-	// Token is a login or API token. Only Login, LoginByLink and Healthy work without one.
+	// Token is a login or API token. Only the ways to log in and Healthy work without one.
 	Token string
 	// HTTP defaults to http.DefaultClient.
 	HTTP *http.Client
@@ -130,8 +130,7 @@ func (c *Client) submit(ctx context.Context, path string, body any) (Operation, 
 	}
 }
 
-// send returns a response that is no refusal. The caller closes its body.
-func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
+func (c *Client) sendOnce(ctx context.Context, r request) (*http.Response, error) {
 	sent, err := c.prepare(ctx, r)
 	if err != nil {
 		return nil, err

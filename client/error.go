@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
+	"time"
 )
 
 // ErrUnreachable means that the server gave no answer. The request may still have reached it.
@@ -18,11 +20,13 @@ var ErrUnreachable = errors.New("cannot reach the server")
 // Error is the server's refusal of a request.
 type Error struct {
 	Status    int            `json:"status"`
-	Code      string         `json:"code" doc:"invalid, mistakes, unconfirmed, unauthenticated, not_found, conflict, edit_conflict, stale, busy or failed; or, in capitals, a code of the store. More may be added."`
+	Code      string         `json:"code" doc:"invalid, mistakes, unconfirmed, unauthenticated, forbidden, too_large, too_often, not_found, conflict, edit_conflict, stale, busy or failed; or, in capitals, a code of the store. More may be added."`
 	Message   string         `json:"message"`
 	Mistakes  []Mistake      `json:"mistakes,omitempty" doc:"All the mistakes in a cluster file."`
 	Operation string         `json:"operation,omitempty" doc:"The ID of the operation that is in the way."`
 	Details   map[string]any `json:"details,omitempty" doc:"What goes with a code of the store, such as affected_clusters."`
+	// RetryAfter is set with the status 429.
+	RetryAfter time.Duration `json:"-"`
 }
 
 // The values of Error.Code. It is empty if something other than Howdah answered.
@@ -31,6 +35,9 @@ const (
 	CodeMistakes        = "mistakes"    // see Error.Mistakes
 	CodeUnconfirmed     = "unconfirmed" // the plan lacks a confirmation
 	CodeUnauthenticated = "unauthenticated"
+	CodeForbidden       = "forbidden" // the caller lacks a role
+	CodeTooLarge        = "too_large"
+	CodeTooOften        = "too_often" // see Error.RetryAfter
 	CodeNotFound        = "not_found"
 	CodeConflict        = "conflict"
 	CodeEditConflict    = "edit_conflict" // someone else saved first
@@ -92,6 +99,8 @@ func (c *Client) refusal(ctx context.Context, response *http.Response, body []by
 		if refusal.Code == CodeStoreOperationConflict || refusal.Code == CodeStoreMaintenanceRequired {
 			refusal.Operation, _ = refusal.Details["operation_id"].(string)
 		}
+	case refusal.Code == "" && refusal.Status == status && status == http.StatusForbidden && c.config.Token != "":
+		refusal.Code = CodeForbidden
 	case refusal.Code == "" && refusal.Status == status && (status == http.StatusUnauthorized || status == http.StatusForbidden):
 		refusal.Code = CodeUnauthenticated // the contract gives a failed login no code
 	}
@@ -100,6 +109,9 @@ func (c *Client) refusal(ctx context.Context, response *http.Response, body []by
 	}
 	if refusal.Message == "" {
 		refusal.Message = fmt.Sprintf("%s answered %s: %.200s", c.config.Server, response.Status, bytes.TrimSpace(body))
+	}
+	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil && status == http.StatusTooManyRequests {
+		refusal.RetryAfter = time.Duration(seconds) * time.Second
 	}
 	refusal.Status = status
 	return refusal

@@ -29,10 +29,11 @@ const (
 
 // TokenRequest asks for a token.
 type TokenRequest struct {
-	Kind       string `json:"kind" enum:"join,api,link" doc:"A join token admits agents; an API token acts as the caller; a link token logs the caller in, once."`
-	TTLSeconds int64  `json:"ttl_seconds" minimum:"0" maximum:"3153600000" doc:"0 means for ever, which only an API token may last."`
-	Host       string `json:"host,omitempty" doc:"Limits a join token to this name, and lets it replace that host's identity."`
-	Note       string `json:"note,omitempty"`
+	Kind       string   `json:"kind" enum:"join,api,link" doc:"A join token admits agents; an API token acts as the caller; a link token logs the caller in, once."`
+	TTLSeconds int64    `json:"ttl_seconds" minimum:"0" maximum:"3153600000" doc:"0 means for ever, which only an API token may last."`
+	Host       string   `json:"host,omitempty" doc:"Limits a join token to this name, and lets it replace that host's identity."`
+	Note       string   `json:"note,omitempty"`
+	Roles      []string `json:"roles,omitempty" doc:"Narrows an API token to these of the caller's roles."`
 }
 
 // Token describes a token.
@@ -40,6 +41,7 @@ type Token struct {
 	ID        string    `json:"id"`
 	Kind      string    `json:"kind"`
 	User      string    `json:"user"`
+	Roles     []string  `json:"roles,omitempty" doc:"For a login and the caller's own token, those in force. Otherwise those to which it is narrowed."`
 	Host      string    `json:"host,omitempty"`
 	Note      string    `json:"note,omitempty"`
 	CreatedAt time.Time `json:"created_at"`

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/access"
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/mpack"
@@ -29,6 +30,7 @@ type Domains struct {
 	DB    *db.DB
 	Store *store.Store
 	Auth  *auth.Service
+	Gate  *access.Gate
 	Log   *slog.Logger
 }
 
@@ -40,7 +42,6 @@ type api struct {
 // request is one from a user who has logged in.
 type request struct {
 	*http.Request
-	user string
 	// replyHeader is the header of the response.
 	replyHeader http.Header
 }
@@ -67,7 +68,7 @@ func New(domains Domains) http.Handler {
 func (a *api) route(pattern string, status int, handle handler) {
 	method, path, _ := strings.Cut(pattern, " ")
 	a.mux.HandleFunc(method+" "+Prefix+path, func(w http.ResponseWriter, r *http.Request) {
-		user, err := a.authenticate(r)
+		r, err := a.admit(r, access.Route{Name: pattern})
 		if err != nil {
 			a.refuse(w, r, err)
 			return
@@ -77,7 +78,7 @@ func (a *api) route(pattern string, status int, handle handler) {
 			a.refuse(w, r, mpack.Errorf(mpack.NotFound, "there is nothing at %s", r.URL.EscapedPath()))
 			return
 		}
-		body, err := handle(r.Context(), request{Request: r, user: user, replyHeader: w.Header()})
+		body, err := handle(r.Context(), request{Request: r, replyHeader: w.Header()})
 		if err != nil {
 			a.refuse(w, r, err)
 			return

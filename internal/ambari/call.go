@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"howdah.dev/howdah/client"
-	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/inprocess"
+	"howdah.dev/howdah/internal/limit"
 )
 
 // largestBody has room for a blueprint that a large cluster has exported.
@@ -101,7 +101,7 @@ func (a *api) rebuffOf(r *http.Request, err error) *rebuff {
 }
 
 func (a *api) newCall(r *http.Request) (*call, error) {
-	user, err := a.authenticate(r)
+	r, err := a.admit(r, routeOf(r))
 	if err != nil {
 		return nil, err
 	}
@@ -109,11 +109,8 @@ func (a *api) newCall(r *http.Request) (*call, error) {
 	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		c.base = "https://" + r.Host + Prefix
 	}
-	_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if _, _, byPassword := r.BasicAuth(); byPassword {
-		c.ctx, token = auth.Vouch(c.ctx, user), ""
-	}
-	if c.howdah, err = inprocess.Client(a.API, r.RemoteAddr, token); err != nil {
+	// It needs no token, as the caller is in the context.
+	if c.howdah, err = inprocess.Client(a.API, r.RemoteAddr, ""); err != nil {
 		return nil, err
 	}
 	// Nothing has such a name, and PostgreSQL would fail rather than say so.
@@ -133,6 +130,9 @@ func (a *api) newCall(r *http.Request) (*call, error) {
 		return nil, invalid("cannot read the request's body: %v", err)
 	} else if len(c.body) > largestBody {
 		return nil, rebuffed(http.StatusRequestEntityTooLarge, "a body can have at most %d MiB", largestBody>>20)
+	}
+	if err := limit.CheckJSON(c.body); err != nil {
+		return nil, invalid("Invalid Request: Malformed Request Body: %v", err)
 	}
 	return c, nil
 }

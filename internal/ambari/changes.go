@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 
+	"howdah.dev/howdah/internal/limit"
 	"howdah.dev/howdah/internal/mpack"
 	"howdah.dev/howdah/internal/store"
 )
@@ -51,7 +52,7 @@ func byID[Record any](find func(ctx context.Context, id string) (Record, error))
 
 func (a *api) command(issue func(ctx context.Context, caller store.Caller, id string) (store.Operation, error)) handler {
 	return func(ctx context.Context, r request) (any, error) {
-		caller, err := a.caller(ctx, r)
+		caller, err := a.caller(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +68,7 @@ func (a *api) submit(ctx context.Context, r request) (any, error) {
 	if asked.SchemaVersion != schemaVersion {
 		return nil, mpack.Errorf(mpack.UnsupportedSchema, "schema_version must be %d, not %d", schemaVersion, asked.SchemaVersion)
 	}
-	caller, err := a.caller(ctx, r)
+	caller, err := a.caller(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +91,9 @@ func (r request) decode(into any) error {
 	}
 	if len(content) > largestJSON {
 		return tooLarge
+	}
+	if err := limit.CheckJSON(content); err != nil {
+		return mpack.Errorf(mpack.InvalidManifest, "%v", err)
 	}
 	return mpack.DecodeStrict(content, into)
 }

@@ -1,4 +1,4 @@
-// Package auth says who may talk to the server: users with passwords, the tokens
+// Package auth says who may talk to the server: users with their roles, the tokens
 // that stand in for them, and the certificate authority that agents trust.
 //
 // All of its state is in the database, so servers that share one agree. Passwords
@@ -21,6 +21,12 @@ import (
 var (
 	// ErrDenied means that a password or token was not accepted.
 	ErrDenied = errors.New("denied")
+	// ErrForbidden means that the caller is known, and lacks a role.
+	ErrForbidden = errors.New("forbidden")
+	// ErrConflict means that a change does not fit the users that there are.
+	ErrConflict = errors.New("conflict")
+	// ErrProvider means that the OIDC provider gave no usable answer.
+	ErrProvider = errors.New("provider")
 	// ErrInvalid means that the input was bad.
 	ErrInvalid = errors.New("invalid")
 )
@@ -31,6 +37,7 @@ type Service struct {
 	ca       *CA
 	hasher   *hasher
 	verified *verified
+	guesses  *guesses
 	now      func() time.Time
 }
 
@@ -40,7 +47,7 @@ func New(ctx context.Context, d *db.DB) (*Service, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the certificate authority: %w", err)
 	}
-	return &Service{db: d, ca: ca, hasher: newHasher(), verified: newVerified(), now: time.Now}, nil
+	return &Service{db: d, ca: ca, hasher: newHasher(), verified: newVerified(), guesses: &guesses{failed: map[guesser]failures{}}, now: time.Now}, nil
 }
 
 // CA returns the certificate authority.
@@ -62,6 +69,8 @@ func denied(format string, args ...any) error {
 func invalid(format string, args ...any) error {
 	return refusal{ErrInvalid, fmt.Sprintf(format, args...)}
 }
+
+func isNotFound(err error) bool { return errors.Is(err, db.ErrNotFound) }
 
 // plainText reports whether text is safe to print and to put in a query:
 // PostgreSQL fails on NUL and on broken UTF-8.

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strconv"
 	"time"
 
 	"howdah.dev/howdah/internal/db"
@@ -27,6 +28,8 @@ const (
 	caLifetime = 30 * year
 	// serverLifetime stays under the 825 days beyond which Apple's clients refuse a certificate.
 	serverLifetime = 2 * year
+	// hostLifetime leaves a host that renews monthly eleven months to be switched off.
+	hostLifetime = year
 	// clockSkew backdates certificates far enough for a clock set in the wrong time zone.
 	clockSkew  = 48 * time.Hour
 	minRSABits = 2048
@@ -140,8 +143,38 @@ func (ca *CA) ServerCertificate(names ...string) (tls.Certificate, error) {
 
 // HostCertificate makes a client certificate with the host's name as its common name.
 // It takes only the key from the PEM request, so a host can never pose as a server.
-// The certificate lasts as long as the CA: a host is shut out by forgetting its key.
 func (ca *CA) HostCertificate(host string, requestPEM []byte) (*x509.Certificate, error) {
+	return ca.hostCertificate(pkix.Name{CommonName: host}, requestPEM)
+}
+
+// HostIdentity is what a host's certificate says.
+type HostIdentity struct {
+	Name string
+	// Origin is the digest of the key with which the host joined. Renewed certificates carry it on,
+	// so a database that was restored from before a renewal still knows the host.
+	Origin string
+	// Generation is 0 at joining, and rises with each renewal.
+	Generation int64
+}
+
+// HostIdentityIn reads a certificate that has been verified.
+func HostIdentityIn(certificate *x509.Certificate) HostIdentity {
+	subject := certificate.Subject
+	if generation, err := strconv.ParseInt(subject.SerialNumber, 10, 64); err == nil && len(subject.OrganizationalUnit) == 1 {
+		return HostIdentity{subject.CommonName, subject.OrganizationalUnit[0], generation}
+	}
+	return HostIdentity{Name: subject.CommonName, Origin: digest.Of(certificate.RawSubjectPublicKeyInfo)}
+}
+
+// RenewHostCertificate makes the next generation's, for a new key. Two renewals of one
+// certificate differ in that, so a copy and its original cannot both live on.
+func (ca *CA) RenewHostCertificate(id HostIdentity, requestPEM []byte) (*x509.Certificate, error) {
+	generation := strconv.FormatInt(max(id.Generation+1, time.Now().UnixMicro()), 10)
+	return ca.hostCertificate(pkix.Name{CommonName: id.Name, OrganizationalUnit: []string{id.Origin}, SerialNumber: generation}, requestPEM)
+}
+
+func (ca *CA) hostCertificate(subject pkix.Name, requestPEM []byte) (*x509.Certificate, error) {
+	host := subject.CommonName
 	if !wire.ValidHostName(host) {
 		return nil, invalidHostName(host)
 	}
@@ -150,8 +183,8 @@ func (ca *CA) HostCertificate(host string, requestPEM []byte) (*x509.Certificate
 		return nil, invalid("cannot use the certificate request: %v", err)
 	}
 	certificate, err := ca.sign(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: host},
-		NotAfter:    ca.certificate.NotAfter,
+		Subject:     subject,
+		NotAfter:    time.Now().Add(hostLifetime),
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, key)
 	if err != nil {

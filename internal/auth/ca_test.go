@@ -85,7 +85,7 @@ func TestHostCertificateIsOnlyForThatClient(t *testing.T) {
 	if certificate.Subject.CommonName != "w1" || len(certificate.DNSNames) > 0 || certificate.IsCA {
 		t.Errorf("issued to %s, names %q, CA %v", certificate.Subject, certificate.DNSNames, certificate.IsCA)
 	}
-	for _, offset := range []time.Duration{-24 * time.Hour, 20 * year} {
+	for _, offset := range []time.Duration{-24 * time.Hour, year - time.Hour} {
 		_, err = certificate.Verify(x509.VerifyOptions{
 			Roots: ca.Pool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}, CurrentTime: time.Now().Add(offset),
 		})

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -33,6 +34,10 @@ type Token struct {
 	// User is whom the token acts as or, for a join token, who made it.
 	User string
 	Note string
+	// Roles are those in force, in what Authenticate and a login return. Elsewhere only a Narrowed token has any.
+	Roles Roles
+	// Narrowed means that it was made with roles of its own. It never has more than its user.
+	Narrowed bool
 	// Host limits a join token to one name, and lets it replace that host's identity.
 	Host      string
 	CreatedAt time.Time
@@ -48,12 +53,12 @@ const (
 	// keepExpired is how long a refusal can still say "expired" rather than "unknown".
 	keepExpired = 30 * 24 * time.Hour
 
-	tokenColumns = `id, kind, user_name, note, host, created_at, expires_at`
+	tokenColumns = `id, kind, user_name, note, host, created_at, expires_at, roles`
 )
 
 var errJoinToken = denied("this is a join token, which only admits hosts: log in or use an API token")
 
-// CreateToken makes an API, join or link token from t's Kind, User, Note and Host. A ttl of
+// CreateToken makes an API, join or link token from t's Kind, User, Note, Roles and Host. A ttl of
 // zero means no expiry, which only API tokens may have. The secret cannot be had
 // again; for a join token it is the whole wire.JoinToken.
 func (s *Service) CreateToken(ctx context.Context, t Token, ttl time.Duration) (secret string, created Token, err error) {
@@ -61,12 +66,23 @@ func (s *Service) CreateToken(ctx context.Context, t Token, ttl time.Duration) (
 		return "", Token{}, err
 	}
 	if t.Kind != KindJoin || t.User != "" {
-		if _, err := storedHash(ctx, s.db, t.User); errors.Is(err, db.ErrNotFound) {
+		owner, err := s.User(ctx, t.User)
+		if errors.Is(err, db.ErrNotFound) {
 			return "", Token{}, invalid("there is no user %q to own the token", t.User)
 		} else if err != nil {
 			return "", Token{}, fmt.Errorf("cannot create the token: %w", err)
 		}
+		needed := t.Roles
+		if t.Kind == KindJoin {
+			needed = Roles{Administrator}
+		}
+		for _, role := range needed {
+			if err := (Token{User: t.User, Roles: owner.Roles}).Require(role, "making that token"); err != nil {
+				return "", Token{}, err
+			}
+		}
 	}
+	t.Narrowed = len(t.Roles) > 0
 	secret, created, err = s.issue(ctx, s.db, t, ttl)
 	if err != nil {
 		return "", Token{}, fmt.Errorf("cannot create the token: %w", err)
@@ -85,6 +101,8 @@ func validateToken(t Token, ttl time.Duration) error {
 		return invalid("a token's lifetime cannot be negative")
 	case t.Kind != KindAPI && ttl == 0:
 		return invalid("a %s token must expire: give it a lifetime", t.Kind)
+	case len(t.Roles) > 0 && t.Kind != KindAPI:
+		return invalid("only an API token can have roles of its own")
 	case t.Host != "" && t.Kind != KindJoin:
 		return invalid("only a join token can name a host")
 	case t.Host != "" && !wire.ValidHostName(t.Host):
@@ -109,10 +127,14 @@ func (s *Service) issue(ctx context.Context, q db.Querier, t Token, ttl time.Dur
 	if t.Kind != KindJoin {
 		secret = secretPrefix + secret
 	}
+	own := ""
+	if t.Narrowed {
+		own = t.Roles.String()
+	}
 	_, err := q.ExecContext(ctx,
-		`INSERT INTO tokens (secret_digest, `+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		`INSERT INTO tokens (secret_digest, `+tokenColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 		digest.Of([]byte(secret)), t.ID, t.Kind, t.User, t.Note, t.Host,
-		now.UnixMilli(), sql.NullInt64{Int64: t.ExpiresAt.UnixMilli(), Valid: ttl > 0})
+		now.UnixMilli(), sql.NullInt64{Int64: t.ExpiresAt.UnixMilli(), Valid: ttl > 0}, own)
 	return secret, t, err
 }
 
@@ -133,7 +155,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Token, error
 	case s.expired(t):
 		return Token{}, denied("the token expired at %s: %s", t.ExpiresAt.Format(time.RFC3339), advice)
 	}
-	return t, nil
+	return s.empower(ctx, s.db, t)
 }
 
 // AuthenticateJoin returns the join token with this wire.JoinToken.Secret if it
@@ -150,8 +172,13 @@ func (s *Service) AuthenticateJoin(ctx context.Context, secret, host string) (To
 		return Token{}, denied("the join token expired at %s: %s", t.ExpiresAt.Format(time.RFC3339), advice)
 	case t.Host != "" && t.Host != host:
 		return Token{}, denied("the join token admits only host %s: join with `--name %[1]s`, or %s", t.Host, advice)
+	case t.User == "":
+		return t, nil
 	}
-	return t, nil
+	if t, err = s.empower(ctx, s.db, t); err == nil && !t.Roles.Allow(Administrator) {
+		return Token{}, denied("%s, who made the join token, is no longer an administrator: %s", t.User, advice)
+	}
+	return t, err
 }
 
 // Tokens lists the tokens that have not expired, oldest first.
@@ -163,6 +190,14 @@ func (s *Service) Tokens(ctx context.Context) ([]Token, error) {
 		return nil, fmt.Errorf("cannot list tokens: %w", err)
 	}
 	return tokens, nil
+}
+
+// TokensFor lists those that a caller may see and revoke: an administrator all, a user their own, and a narrowed token itself.
+func (s *Service) TokensFor(ctx context.Context, caller Token) ([]Token, error) {
+	tokens, err := s.Tokens(ctx)
+	return slices.DeleteFunc(tokens, func(t Token) bool {
+		return t.ID != caller.ID && !caller.Roles.Allow(Administrator) && (caller.Narrowed || t.User != caller.User)
+	}), err
 }
 
 // Revoke ends a token, or returns db.ErrNotFound. Hosts that joined with it stay.
@@ -178,6 +213,12 @@ func (s *Service) Revoke(ctx context.Context, id string) error {
 		return fmt.Errorf("token %q: %w", id, db.ErrNotFound)
 	}
 	return nil
+}
+
+// RevokeJoinTokens ends those that admit one host by name.
+func (s *Service) RevokeJoinTokens(ctx context.Context, host string) error {
+	_, err := s.db.ExecContext(ctx, `DELETE FROM tokens WHERE kind = $1 AND host = $2`, KindJoin, host)
+	return err
 }
 
 func (s *Service) expired(t Token) bool {
@@ -200,12 +241,13 @@ func scanToken(rows *sql.Rows) (Token, error) {
 	var (
 		t       Token
 		created int64
+		roles   string
 		expires sql.NullInt64
 	)
-	if err := rows.Scan(&t.ID, &t.Kind, &t.User, &t.Note, &t.Host, &created, &expires); err != nil {
+	if err := rows.Scan(&t.ID, &t.Kind, &t.User, &t.Note, &t.Host, &created, &expires, &roles); err != nil {
 		return Token{}, err
 	}
-	t.CreatedAt = time.UnixMilli(created).UTC()
+	t.CreatedAt, t.Roles, t.Narrowed = time.UnixMilli(created).UTC(), storedRoles(roles), roles != ""
 	if expires.Valid {
 		t.ExpiresAt = time.UnixMilli(expires.Int64).UTC()
 	}

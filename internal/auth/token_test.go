@@ -2,6 +2,7 @@ package auth
 
 import (
 	"database/sql"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ func TestAPITokenLastsUntilRevoked(t *testing.T) {
 		s.advance(10 * year)
 		got, err := open(t, s.db).Authenticate(ctx, secret)
 		check(t, err)
-		if got != token || got.Note != "nightly" || !got.ExpiresAt.IsZero() {
+		if token.Roles = (Roles{Administrator}); !reflect.DeepEqual(got, token) || got.Note != "nightly" || !got.ExpiresAt.IsZero() {
 			t.Errorf("another server sees %+v, want %+v", got, token)
 		}
 		_, err = s.Authenticate(ctx, secret)

@@ -43,8 +43,8 @@ func (s *Service) EnsureAdmin(ctx context.Context, password string) (generated s
 		return "", fmt.Errorf("cannot create user %s: %w", Admin, err)
 	}
 	created, err := db.Changed(ctx, s.db,
-		`INSERT INTO users (id, name, password_hash, created_at) VALUES (1, $1, $2, $3) ON CONFLICT DO NOTHING`,
-		Admin, hash, s.now().UnixMilli())
+		`INSERT INTO users (id, name, password_hash, created_at, roles) VALUES (1, $1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		Admin, hash, s.now().UnixMilli(), string(Administrator))
 	if err != nil {
 		return "", fmt.Errorf("cannot create user %s: %w", Admin, err)
 	}
@@ -71,13 +71,29 @@ func (s *Service) Login(ctx context.Context, user, password string) (secret stri
 		if !current {
 			return errBadLogin
 		}
-		secret, t, err = s.issue(ctx, tx, Token{Kind: KindLogin, User: user}, loginLifetime)
+		secret, t, err = s.issueLogin(ctx, tx, user)
 		return err
 	})
 	if err != nil {
 		return "", Token{}, fmt.Errorf("cannot log in: %w", err)
 	}
 	return secret, t, nil
+}
+
+func (s *Service) issueLogin(ctx context.Context, tx db.Querier, user string) (string, Token, error) {
+	t, err := s.empower(ctx, tx, Token{Kind: KindLogin, User: user})
+	if err != nil {
+		return "", Token{}, err
+	}
+	return s.issue(ctx, tx, t, loginLifetime)
+}
+
+// AuthenticatePassword is for HTTP Basic. What it returns stands for a token, and is not stored.
+func (s *Service) AuthenticatePassword(ctx context.Context, user, password string) (Token, error) {
+	if err := s.CheckPassword(ctx, user, password); err != nil {
+		return Token{}, err
+	}
+	return s.empower(ctx, s.db, Token{Kind: KindLogin, User: user})
 }
 
 // LoginByLink uses up a link token.
@@ -93,7 +109,7 @@ func (s *Service) LoginByLink(ctx context.Context, linkSecret string) (secret st
 		if first, err := db.Changed(ctx, tx, `DELETE FROM tokens WHERE id = $1`, link.ID); err != nil || !first {
 			return cmp.Or(err, spent)
 		}
-		secret, t, err = s.issue(ctx, tx, Token{Kind: KindLogin, User: link.User}, loginLifetime)
+		secret, t, err = s.issueLogin(ctx, tx, link.User)
 		return err
 	})
 	return secret, t, err
@@ -113,14 +129,15 @@ func (s *Service) SetPassword(ctx context.Context, user, password string) error 
 		return fmt.Errorf("cannot set the password of user %q: %w", user, err)
 	}
 	err = s.db.InTx(ctx, func(tx db.Querier) error {
-		if _, err := storedHash(ctx, tx, user); err != nil {
+		if u, err := findUser(ctx, tx, user); err != nil {
 			return err
+		} else if u.External {
+			return invalid("that user logs in through the OIDC provider")
 		}
 		if _, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE name = $1`, user, hash); err != nil {
 			return err
 		}
-		_, err := tx.ExecContext(ctx, `DELETE FROM tokens WHERE user_name = $1 AND kind IN ($2, $3)`, user, KindLogin, KindLink)
-		return err
+		return endLogins(ctx, tx, user)
 	})
 	if err != nil {
 		return fmt.Errorf("cannot set the password of user %q: %w", user, err)
@@ -139,8 +156,13 @@ func (s *Service) hashNewPassword(ctx context.Context, password string) (string,
 	return hash.String(), err
 }
 
-// verifyPassword returns the stored hash that the password matched.
+// verifyPassword returns the stored hash that the password matched, or a *limit.TooOften.
 func (s *Service) verifyPassword(ctx context.Context, user, password string) (string, error) {
+	remote, _ := ctx.Value(addressKey{}).(string)
+	who := guesserOf(user, remote)
+	if err := s.guesses.check(who, s.now()); err != nil {
+		return "", err
+	}
 	stored, err := storedHash(ctx, s.db, user)
 	if errors.Is(err, db.ErrNotFound) {
 		stored = decoyHash.String()
@@ -157,19 +179,22 @@ func (s *Service) verifyPassword(ctx context.Context, user, password string) (st
 	if err != nil {
 		return "", fmt.Errorf("cannot check the password: %w", err)
 	}
+	if err := s.guesses.settle(who, matches, s.now()); err != nil {
+		return "", err
+	}
 	if !matches {
 		return "", errBadLogin
 	}
 	return stored, nil
 }
 
-// storedHash returns db.ErrNotFound for an unknown user.
+// storedHash returns db.ErrNotFound for an unknown user, and for one without a password.
 func storedHash(ctx context.Context, q db.Querier, user string) (string, error) {
 	if !plainText(user) {
 		return "", db.ErrNotFound
 	}
 	var hash string
-	err := q.QueryRowContext(ctx, `SELECT password_hash FROM users WHERE name = $1`, user).Scan(&hash)
+	err := q.QueryRowContext(ctx, `SELECT password_hash FROM users WHERE name = $1 AND subject IS NULL`, user).Scan(&hash)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", db.ErrNotFound
 	}

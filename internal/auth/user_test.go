@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -59,7 +60,7 @@ func TestLoginLastsTwelveHours(t *testing.T) {
 		s.advance(12*time.Hour - time.Second)
 		got, err := s.Authenticate(t.Context(), secret)
 		check(t, err)
-		if got != token || got.Kind != KindLogin || got.User != Admin {
+		if !reflect.DeepEqual(got, token) || got.Kind != KindLogin || got.User != Admin {
 			t.Errorf("authenticated as %+v after logging in as %+v", got, token)
 		}
 		s.advance(time.Second)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,12 +25,10 @@ func loginCommand() *cobra.Command {
 		Long: "Log in, and remember the server for later commands.\nWithout a terminal, the password is read from standard input.",
 	}
 	user := command.Flags().String("user", "admin", "the user's name")
+	browser := command.Flags().Bool("browser", false, "log in at the console, as a user of an OIDC provider must, and bring a code from there")
+	command.MarkFlagsMutuallyExclusive("user", "browser")
 	return clientCommand(command, func(ctx context.Context, s *session, _ []string) error {
-		password, err := askSecret(ctx, fmt.Sprintf("Password of %s at %s: ", *user, s.api.Server()))
-		if err != nil {
-			return err
-		}
-		token, err := s.api.Login(ctx, client.Credentials{User: *user, Password: password})
+		token, err := s.logIn(ctx, *user, *browser)
 		if err != nil {
 			return err
 		}
@@ -44,6 +43,22 @@ func loginCommand() *cobra.Command {
 			s.out.Line("Logged in to %s as %s, until %s.", s.api.Server(), token.User, view.Time(token.ExpiresAt))
 		})
 	})
+}
+
+func (s *session) logIn(ctx context.Context, user string, browser bool) (client.Token, error) {
+	prompt := fmt.Sprintf("Password of %s at %s: ", user, s.api.Server())
+	if browser {
+		s.notice.Line("Open %s/login/cli in a browser, on any machine.", s.api.Server())
+		prompt = "The code that it shows: "
+	}
+	secret, err := askSecret(ctx, prompt)
+	switch {
+	case err != nil:
+		return client.Token{}, err
+	case browser:
+		return s.api.LoginByLink(ctx, strings.TrimSpace(secret))
+	}
+	return s.api.Login(ctx, client.Credentials{User: user, Password: secret})
 }
 
 func consoleCommand() *cobra.Command {
@@ -83,9 +98,9 @@ func tokenCommand() *cobra.Command {
 		return s.print(client.List[client.Token]{Items: tokens}, func() {
 			rows := make([][]any, len(tokens))
 			for i, token := range tokens {
-				rows[i] = []any{token.ID, token.Kind, token.User, view.Time(token.ExpiresAt), token.Host, token.Note}
+				rows[i] = []any{token.ID, token.Kind, token.User, view.Time(token.ExpiresAt), token.Host, strings.Join(token.Roles, ","), token.Note}
 			}
-			s.out.Table("ID\tKIND\tUSER\tEXPIRES\tHOST\tNOTE", rows)
+			s.out.Table("ID\tKIND\tUSER\tEXPIRES\tHOST\tROLES\tNOTE", rows)
 		})
 	})
 	revoke := &cobra.Command{Use: "revoke ID", Short: "End a token; hosts that joined with it stay", Args: cobra.ExactArgs(1)}
@@ -105,6 +120,7 @@ func createTokenCommand() *cobra.Command {
 	life := command.Flags().Duration("ttl", 0, "how long it lasts (default 1h, or 2160h with --api, where 0 means for ever)")
 	command.Flags().StringVar(&wanted.Host, "host", "", "admit only this host, even if one has joined under its name before")
 	command.Flags().StringVar(&wanted.Note, "note", "", "what it is for")
+	command.Flags().StringSliceVar(&wanted.Roles, "role", nil, "with --api, narrow it to "+rolesHelp+" (default all of yours)")
 	command.MarkFlagsMutuallyExclusive("api", "host")
 	return clientCommand(command, func(ctx context.Context, s *session, _ []string) error {
 		usual := joinTokenLife

@@ -65,21 +65,25 @@ func serverCommand() *cobra.Command {
 	flags.IntVar(&config.PackLimits.Entries, "max-pack-entries", config.PackLimits.Entries, "the most entries that it may have")
 	addRetentionFlags(command, &config.Retention)
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	addAccessFlags(command, &config.Access)
 
-	command.AddCommand(&cobra.Command{
-		Use: "reset-password --data-dir DIR", Short: "Set the password of admin without knowing the old one", Args: cobra.NoArgs,
+	var user string
+	reset := &cobra.Command{
+		Use: "reset-password --data-dir DIR", Short: "Set a user's password without knowing the old one", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			password, err := askNewPassword(command.Context())
 			if err != nil {
 				return err
 			}
-			err = server.ResetPassword(command.Context(), config.DataDir, cmp.Or(config.Database, os.Getenv("HOWDAH_DATABASE")), password)
+			err = server.ResetPassword(command.Context(), config.DataDir, cmp.Or(config.Database, os.Getenv("HOWDAH_DATABASE")), user, password)
 			if err == nil {
-				view.Printer{Writer: os.Stderr}.Line("The password of admin has changed, and its logins have ended. API tokens still work.")
+				view.Printer{Writer: os.Stderr}.Line("The password of %s has changed, and its logins have ended. API tokens still work.", user)
 			}
 			return err
 		},
-	})
+	}
+	reset.Flags().StringVar(&user, "user", "admin", "the user's name")
+	command.AddCommand(reset)
 	return command
 }
 

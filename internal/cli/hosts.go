@@ -22,6 +22,13 @@ func hostsCommand() *cobra.Command {
 		}
 		return s.done("Removed the host %s. Nothing on it was stopped or deleted.", args[0])
 	}))
+	revoke := &cobra.Command{Use: "revoke NAME", Short: "Refuse a host's certificate and cut its connection, but keep it in its clusters", Args: cobra.ExactArgs(1)}
+	hosts.AddCommand(clientCommand(revoke, func(ctx context.Context, s *session, args []string) error {
+		if err := s.api.RevokeHost(ctx, args[0]); err != nil {
+			return err
+		}
+		return s.done("Revoked the certificate of %s. Its services keep running, and `howdah token create --host %[1]s` lets it join again.", args[0])
+	}))
 	return hosts
 }
 

@@ -14,6 +14,7 @@ import (
 func addRetentionFlags(command *cobra.Command, keep *server.Retention) {
 	*keep = server.DefaultRetention
 	command.Flags().Var((*retentionFlag)(&keep.History), "retention", "how long to keep finished operations and unused rendered files, or forever")
+	command.Flags().Var((*retentionFlag)(&keep.Audit), "audit-retention", "how long to keep the audit log, or forever")
 }
 
 // retentionFlag is written as in 90d or 36h. It holds 0 for "forever".

@@ -177,6 +177,9 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := permitFile(ctx, file, saved); err != nil {
+		return nil, nil, err
+	}
 	if err := m.requireIdle(ctx, file.Name); err != nil {
 		return nil, nil, err
 	}
@@ -190,6 +193,9 @@ func (m *Manager) newPlanner(ctx context.Context, request PlanRequest) (*planner
 	p.askDriftAside(ctx)
 	if err = p.layOut(ctx); err == nil && p.refreshJava(ctx) {
 		err = p.layOut(ctx)
+	}
+	if err == nil {
+		err = p.permitImports(ctx)
 	}
 	if err != nil {
 		return nil, nil, err

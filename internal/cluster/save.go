@@ -70,6 +70,9 @@ func (m *Manager) revise(ctx context.Context, cluster string, proposed *revision
 	if err != nil {
 		return Saved{}, err
 	}
+	if err := permitFile(ctx, file, newest); err != nil {
+		return Saved{}, err
+	}
 	s, err := m.newScene(ctx, file, newest, false)
 	if err != nil {
 		return Saved{}, err
@@ -79,6 +82,9 @@ func (m *Manager) revise(ctx context.Context, cluster string, proposed *revision
 	}
 	delete(s.secrets, proposed.without)
 	if err := s.layOut(ctx); err != nil {
+		return Saved{}, err
+	}
+	if err := s.permitImports(ctx); err != nil {
 		return Saved{}, err
 	}
 	if s.secrets[proposed.without] != "" {

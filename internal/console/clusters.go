@@ -81,7 +81,10 @@ func (v *visit) targetPage(tab string, data any) page {
 		p.Crumbs = append(p.Crumbs, link{Text: target.Cluster, Path: path("clusters", target.Cluster)})
 		own = []link{{Text: v.t("Components"), Path: root}, {Text: v.t("Config"), Path: root + "/config"}, {Text: v.t("Groups"), Path: root + "/groups"}}
 	}
-	p.Tabs = tabs(root+tab, append(own, link{Text: v.t("History"), Path: root + "/history"}, link{Text: v.t("Drift"), Path: root + "/drift"})...)
+	if own = append(own, link{Text: v.t("History"), Path: root + "/history"}); v.acts() {
+		own = append(own, link{Text: v.t("Drift"), Path: root + "/drift"})
+	}
+	p.Tabs = tabs(root+tab, own...)
 	return p
 }
 

@@ -21,14 +21,17 @@ type Config struct {
 
 type console struct {
 	Config
-	mux *http.ServeMux
+	mux      *http.ServeMux
+	patterns []string
 }
 
 // handler answers a visit, or returns why it cannot.
 type handler func(*visit) error
 
-// New returns the handler of every page.
-func New(config Config) http.Handler {
+// Patterns lists the routes of the pages, for a test that walks them all.
+func Patterns() []string { return newConsole(Config{}).patterns }
+
+func newConsole(config Config) *console {
 	c := &console{Config: config, mux: http.NewServeMux()}
 	c.mux.HandleFunc("GET /static/{version}/{name}", serveAsset)
 	c.open("GET /login", showLogin, nil)
@@ -38,6 +41,7 @@ func New(config Config) http.Handler {
 	c.page("/", showNothing)
 	c.page("/{$}", showOverview)
 	c.page("/alerts", showAlerts)
+	c.accessRoutes()
 	c.clusterRoutes()
 	c.configRoutes()
 	c.rackRoutes()
@@ -46,8 +50,12 @@ func New(config Config) http.Handler {
 	c.storeRoutes()
 	c.setupRoutes()
 	c.discoveryRoutes()
+	return c
+}
 
-	protected := http.NewCrossOriginProtection().Handler(c.mux)
+// New returns the handler of every page.
+func New(config Config) http.Handler {
+	protected := http.NewCrossOriginProtection().Handler(newConsole(config).mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", securityPolicy)
@@ -69,8 +77,11 @@ func (c *console) form(path string, show, act handler) {
 
 // guarded needs a login and, to post, the token that only the console's own pages have.
 func (c *console) guarded(pattern string, handle, again handler) {
-	c.open(pattern, func(v *visit) error {
+	c.route(pattern, func(v *visit) error {
 		if err := v.identify(); err != nil {
+			return err
+		}
+		if err := v.readForm(); err != nil {
 			return err
 		}
 		if v.r.Method == http.MethodPost {
@@ -83,6 +94,16 @@ func (c *console) guarded(pattern string, handle, again handler) {
 }
 
 func (c *console) open(pattern string, handle, again handler) {
+	c.route(pattern, func(v *visit) error {
+		if err := v.readForm(); err != nil {
+			return err
+		}
+		return handle(v)
+	}, again)
+}
+
+func (c *console) route(pattern string, handle, again handler) {
+	c.patterns = append(c.patterns, pattern)
 	c.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		v, err := c.newVisit(w, r)
 		if err == nil {

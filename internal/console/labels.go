@@ -20,7 +20,8 @@ type label struct {
 var labels = map[string]label{
 	"healthy": {"Healthy", good}, "degraded": {"Degraded", warn}, "stopped": {"Stopped", plain}, "starting": {"Starting", busy},
 	"unhealthy": {"Unhealthy", bad}, "crashed": {"Crashed", bad}, "missing": {"Not installed", warn}, "unknown": {"Unknown", warn},
-	"online": {"Online", good}, "offline": {"Offline", bad}, "maintenance": {"In maintenance", busy},
+	"refused": {"Refused", bad},
+	"online":  {"Online", good}, "offline": {"Offline", bad}, "maintenance": {"In maintenance", busy},
 	client.SeverityCritical: {"Critical", bad}, client.SeverityWarning: {"Warning", warn},
 
 	client.PhaseAccepted: {"Accepted", busy}, client.PhasePreparing: {"Preparing", busy}, client.PhasePublishing: {"Changing", busy},

@@ -142,6 +142,9 @@ func showOperation(v *visit) error {
 		// Cluster is empty until a new one exists, and From is the way back after a failure.
 		Cluster, From string
 	}{Timeline: timeline, Meaning: phaseMeanings[operation.Phase], Pager: v.pager(window, timeline.Steps.Total)}
+	if !v.login.Operates(operation.Cluster) {
+		data.Actions = nil
+	}
 	for _, count := range timeline.Counts {
 		data.All += count
 	}
@@ -168,7 +171,7 @@ func showOperation(v *visit) error {
 			return err
 		}
 		// Most have no hand-off.
-		if _, err := v.api.ServiceHandoff(v.ctx, id); err == nil {
+		if _, err := v.api.ServiceHandoff(v.ctx, id); err == nil && v.login.Administers() {
 			data.Setup = path("setup", id, "hosts")
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"html/template"
 	"net/http"
 	"net/url"
+	"strconv"
 	"sync"
 
 	"howdah.dev/howdah/client"
@@ -38,6 +39,9 @@ type page struct {
 	Language, Theme, User, Here, Notice string
 	Token, Key                          string
 	Problem                             *client.Error
+	Login                               client.Token
+	// Acts means that the visitor may change what the page is about.
+	Acts bool
 	// Form is what was asked or posted.
 	Form url.Values
 }
@@ -60,12 +64,16 @@ func templateOf(name string, w words) (*template.Template, error) {
 func (v *visit) show(name string, p page) error {
 	p.Language, p.Theme, p.User, p.Here = v.language, v.cookie(cookieTheme), v.login.User, v.r.URL.RequestURI()
 	p.Token, p.Key, p.Problem, p.Form = v.formToken(), rand.Text(), v.problem, v.r.Form
+	p.Login, p.Acts = v.login, v.acts()
 	if !v.posted() {
 		p.Notice = v.say(notices[v.field("done")])
 	}
 	status := http.StatusOK
 	if v.problem != nil {
 		status = cmp.Or(v.problem.Status, http.StatusBadRequest)
+		if wait := v.problem.RetryAfter; wait > 0 {
+			v.w.Header().Set("Retry-After", strconv.Itoa(int(wait.Seconds())))
+		}
 	}
 	if v.posted() { // a refresh would take the answer away
 		p.Live, p.Events = false, ""

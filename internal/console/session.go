@@ -91,7 +91,7 @@ func showLogin(v *visit) error {
 			return v.goTo(v.localPath("next", "/"))
 		}
 	}
-	return v.show("login", page{Title: v.t("Log in"), Data: v.localPath("next", "/")})
+	return showLoginForm(v)
 }
 
 func logIn(v *visit) error {

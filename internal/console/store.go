@@ -27,9 +27,11 @@ func (c *console) storeRoutes() {
 }
 
 func (v *visit) storePage(tab string, data any) page {
-	return page{Title: v.t("Store"), Section: "store", Data: data, Tabs: tabs("/store"+tab,
-		link{Text: v.t("Catalog"), Path: "/store"}, link{Text: v.t("Packs"), Path: "/store/packs"},
-		link{Text: v.t("Upload"), Path: "/store/upload"}, link{Text: v.t("Snapshots"), Path: "/store/snapshots"})}
+	own := []link{{Text: v.t("Catalog"), Path: "/store"}, {Text: v.t("Packs"), Path: "/store/packs"}}
+	if v.acts() {
+		own = append(own, link{Text: v.t("Upload"), Path: "/store/upload"})
+	}
+	return page{Title: v.t("Store"), Section: "store", Data: data, Tabs: tabs("/store"+tab, append(own, link{Text: v.t("Snapshots"), Path: "/store/snapshots"})...)}
 }
 
 // matches reports whether each word of the search is in one of the texts.

@@ -18,6 +18,9 @@ import (
 // largestForm has room for the largest cluster file, which grows when a browser encodes it.
 const largestForm = 32 << 20
 
+// largestOpenForm is for whoever has not logged in.
+const largestOpenForm = 64 << 10
+
 // visit is one request of a browser.
 type visit struct {
 	*console
@@ -45,10 +48,21 @@ func (c *console) newVisit(w http.ResponseWriter, r *http.Request) (v *visit, er
 		r.Body = http.MaxBytesReader(w, r.Body, largestForm)
 		r.MultipartForm = nil
 	}
-	if err := r.ParseForm(); err != nil {
-		return v, v.refuse(v.t("The form cannot be read: %v", err))
-	}
 	return v, nil
+}
+
+// readForm comes after the check of a login, where a page needs one, so that no stranger has a large form read.
+func (v *visit) readForm() error {
+	if v.login.User == "" && v.parts == nil {
+		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, largestOpenForm)
+	}
+	err := v.r.ParseForm()
+	if tooLarge, found := errors.AsType[*http.MaxBytesError](err); found {
+		return &client.Error{Status: http.StatusRequestEntityTooLarge, Message: v.t("The form is larger than the limit of %s.", byteSize(tooLarge.Limit))}
+	} else if err != nil {
+		return v.refuse(v.t("The form cannot be read: %v", err))
+	}
+	return nil
 }
 
 // field returns a value of the form or the query, without the space around it.

@@ -34,9 +34,11 @@ type CallOptions struct {
 
 // call is a task that waits for its Result.
 type call struct {
-	task     string
-	member   *member
-	progress chan wire.Progress
+	task   string
+	member *member
+	// downloads lists the digests that the host may fetch meanwhile.
+	downloads []string
+	progress  chan wire.Progress
 	// answered is closed once result is set.
 	answered chan struct{}
 	result   wire.Result
@@ -60,7 +62,7 @@ func (f *Fleet) Call(ctx context.Context, host string, task wire.Task, o CallOpt
 	if task.Configure != nil {
 		task.Files, _ = f.smallFiles(ctx, task.Configure.Files) // the agent fetches what it lacks
 	}
-	c, err := f.openCall(host, task.ID)
+	c, err := f.openCall(host, task.ID, downloadsOf(&task))
 	if err != nil {
 		return wire.Result{}, err
 	}
@@ -152,15 +154,18 @@ func encode(message wire.FromServer) ([]byte, error) {
 	return encoded, nil
 }
 
-func (f *Fleet) openCall(host, task string) (*call, error) {
+func (f *Fleet) openCall(host, task string, downloads []string) (*call, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m, joined := f.members[host]
 	if !joined {
 		return nil, errNoHost(host)
 	}
-	c := &call{task: task, member: m, progress: make(chan wire.Progress, progressBacklog), answered: make(chan struct{})}
+	c := &call{task: task, downloads: downloads, member: m, progress: make(chan wire.Progress, progressBacklog), answered: make(chan struct{})}
 	m.calls = append(m.calls, c)
+	for i := 0; len(downloads) > 0 && i < len(f.watchers[host]); i++ {
+		offer(f.watchers[host][i], struct{}{})
+	}
 	return c, nil
 }
 

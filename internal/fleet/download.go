@@ -14,7 +14,7 @@ import (
 
 func (f *Fleet) serveFile(w http.ResponseWriter, r *http.Request) {
 	name, ok := requestedDigest(w, r)
-	if !ok {
+	if !ok || !f.granted(w, r, name) {
 		return
 	}
 	content, err := db.Blob(r.Context(), f.db, name)
@@ -30,7 +30,7 @@ func (f *Fleet) serveFile(w http.ResponseWriter, r *http.Request) {
 
 func (f *Fleet) serveSoftware(w http.ResponseWriter, r *http.Request) {
 	name, ok := requestedDigest(w, r)
-	if !ok {
+	if !ok || !f.granted(w, r, name) {
 		return
 	}
 	archive, err := f.software.Open(name)

@@ -20,6 +20,7 @@ import (
 
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/db"
+	"howdah.dev/howdah/internal/limit"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -51,10 +52,11 @@ func (h Host) clone() Host {
 // never edited, so a shallow copy stays valid after the lock is released.
 type member struct {
 	Host
-	keyDigest string
-	stream    *stream // nil while offline
-	calls     []*call
-	savedAt   time.Time
+	keyDigest  string
+	generation int64
+	stream     *stream // nil while offline
+	calls      []*call
+	savedAt    time.Time
 }
 
 // timing holds the periods that tests change.
@@ -67,6 +69,8 @@ type timing struct {
 	// cancelGrace is how long an abandoned task has to deliver its Result.
 	cancelGrace  time.Duration
 	saveInterval time.Duration
+	// grantWait is how long a download waits for a task that names it.
+	grantWait time.Duration
 }
 
 // Fleet is the set of joined hosts. It is safe for concurrent use.
@@ -76,6 +80,8 @@ type Fleet struct {
 	software Software
 	log      *slog.Logger
 	timing   timing
+	// refusedJoins goes by address, and renewals by host.
+	refusedJoins, renewals *limit.Rate
 
 	// serving lasts as long as Serve, which waits for the streams.
 	serving context.Context
@@ -114,10 +120,13 @@ func New(ctx context.Context, d *db.DB, a *auth.Service, s Software, log *slog.L
 			peerTimeout:  8 * time.Second,
 			cancelGrace:  10 * time.Second,
 			saveInterval: time.Second,
+			grantWait:    20 * time.Second,
 		},
-		members:  members,
-		unsaved:  map[*member]struct{}{},
-		watchers: map[string][]chan struct{}{},
+		refusedJoins: limit.NewRate(1, 1000, "too many joins from this address have been refused"),
+		renewals:     limit.NewRate(1.0/60, 10, "this host has asked for too many certificates"),
+		members:      members,
+		unsaved:      map[*member]struct{}{},
+		watchers:     map[string][]chan struct{}{},
 	}, nil
 }
 
@@ -204,7 +213,7 @@ func (f *Fleet) setFacts(m *member, facts wire.Facts) {
 
 func errNoHost(name string) error { return fmt.Errorf("host %q: %w", name, db.ErrNotFound) }
 
-// watch signals when the host with this name connects, disconnects or is removed.
+// watch signals when the host with this name connects, disconnects, gets something to download or is removed.
 func (f *Fleet) watch(name string) (changed <-chan struct{}, stop func()) {
 	signal := make(chan struct{}, 1)
 	f.mu.Lock()

@@ -90,6 +90,8 @@ func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 func (f *Fleet) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST "+wire.PathJoin, f.serveJoin)
+	mux.Handle("POST "+wire.PathCertificate, f.membersOnly(f.serveRenewal))
+	mux.Handle("GET "+wire.PathCertificate, f.membersOnly(func(http.ResponseWriter, *http.Request) {}))
 	mux.Handle("GET "+wire.PathStream, f.membersOnly(f.serveStream))
 	mux.Handle("GET "+wire.PathFiles+"{digest}", f.membersOnly(f.serveFile))
 	mux.Handle("GET "+wire.PathSoftware+"{digest}", f.membersOnly(f.serveSoftware))

@@ -9,6 +9,8 @@ import (
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/digest"
+	"howdah.dev/howdah/internal/limit"
+	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -20,14 +22,22 @@ func TestDownloads(t *testing.T) {
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(string(s.archives), name), content, 0o600))
 
+	a.get(wire.PathFiles+name).want(403, "no task of this host")
+	own, err := s.openCall("w1", "task", []string{name, digest.Of(nil)})
+	check(t, err)
+	other := s.joined("w2")
+
 	for _, route := range []string{wire.PathFiles, wire.PathSoftware} {
 		equal(t, string(content), a.get(route+name).body)
+		other.get(route+name).want(403, "no task of this host")
 		rest := a.request(http.MethodGet, route+name, http.Header{"Range": {"bytes=6-"}}, nil)
 		equal(t, http.StatusPartialContent, rest.status)
 		equal(t, "6789", rest.body)
 		a.get(route+digest.Of(nil)).want(404, digest.Of(nil))
 		a.get(route+"..%2Fhowdah.db").want(400, "digest")
 	}
+	s.closeCall(own)
+	a.get(wire.PathSoftware+name).want(403, "no task of this host")
 }
 
 func TestServeEndsStreamsThatNeverSaidHello(t *testing.T) {
@@ -57,4 +67,30 @@ func TestServerCertificateIsRenewed(t *testing.T) {
 	if serial() == first {
 		t.Error("a certificate that is about to expire was kept")
 	}
+}
+
+func TestADownloadWaitsForItsTaskToBeSentAgain(t *testing.T) {
+	s := serve(t, func(periods *timing) { periods.grantWait = time.Hour })
+	a := s.joined("w1")
+	name, err := db.PutBlob(s.ctx, s.db, []byte("content"))
+	check(t, err)
+	go func() {
+		s.await("the download waits", func() bool {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			return len(s.watchers["w1"]) > 0
+		})
+		s.start(s.ctx, "w1", wire.Task{Configure: &render.Instance{Files: []render.File{{Digest: name}}}}, time.Hour)
+	}()
+	a.get(wire.PathFiles+name).want(200, "content")
+}
+
+func TestOnlyRefusedJoinsAreSlowed(t *testing.T) {
+	s := serve(t)
+	s.refusedJoins = limit.NewRate(0.001, 1, "too many")
+	token, _ := s.token("", time.Hour)
+	token.Secret = "wrong"
+	s.newAgent("w1").join(token).want(403, "unknown")
+	s.newAgent("w1").join(token).want(429, "too many")
+	s.joined("w1")
 }

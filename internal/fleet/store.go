@@ -30,7 +30,7 @@ type observed struct {
 }
 
 func loadMembers(ctx context.Context, q db.Querier) (map[string]*member, error) {
-	rows, err := db.Collect(ctx, q, scanMember, `SELECT name, key_digest, joined_at, last_seen, observed FROM hosts`)
+	rows, err := db.Collect(ctx, q, scanMember, `SELECT name, key_digest, generation, joined_at, last_seen, observed FROM hosts`)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func scanMember(rows *sql.Rows) (*member, error) {
 		encoded  []byte
 		last     observed
 	)
-	if err := rows.Scan(&m.Name, &m.keyDigest, &joinedAt, &lastSeen, &encoded); err != nil {
+	if err := rows.Scan(&m.Name, &m.keyDigest, &m.generation, &joinedAt, &lastSeen, &encoded); err != nil {
 		return nil, err
 	}
 	if err := json.Unmarshal(encoded, &last); err != nil {
@@ -73,12 +73,10 @@ var errNameTaken = errors.New("the name belongs to another key")
 
 // claimName records a host's key, and returns when the name first joined.
 func claimName(ctx context.Context, q db.Querier, name, keyDigest string, mayReplace bool) (time.Time, error) {
-	ctx, cancel := writeContext(ctx)
-	defer cancel()
 	var joinedAt int64
 	err := q.QueryRowContext(ctx, `
 		INSERT INTO hosts (name, key_digest, joined_at, observed) VALUES ($1, $2, $3, '{}')
-		ON CONFLICT (name) DO UPDATE SET key_digest = excluded.key_digest
+		ON CONFLICT (name) DO UPDATE SET key_digest = excluded.key_digest, generation = CASE WHEN $4 THEN 0 ELSE hosts.generation END
 		WHERE $4 OR hosts.key_digest = excluded.key_digest
 		RETURNING joined_at`, name, keyDigest, now().UnixMilli(), mayReplace).Scan(&joinedAt)
 	if errors.Is(err, sql.ErrNoRows) {

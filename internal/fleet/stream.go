@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	"golang.org/x/time/rate"
 
 	"howdah.dev/howdah/internal/wire"
 )
@@ -18,10 +19,18 @@ import (
 // maxCloseReason is the room in a WebSocket close frame.
 const maxCloseReason = 123
 
+// An agent's messages are taken in at so many a second, where each messageUnit of bytes counts as one more.
+// One that sends more is slowed and not refused, so no Result is lost.
+const (
+	messageRate, messageBurst = 2000, 10_000
+	messageUnit               = 4 << 10
+)
+
 // stream is one connection from an agent. At rest it has one goroutine, which reads it.
 type stream struct {
 	conn   *websocket.Conn
 	remote string
+	pace   *rate.Limiter
 	// ctx lasts as long as the stream.
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -48,11 +57,11 @@ func (f *Fleet) serveStream(w http.ResponseWriter, r *http.Request) {
 		return // Accept has answered
 	}
 	conn.SetReadLimit(wire.MaxMessageBytes)
-	s.conn = conn
+	s.conn, s.pace = conn, rate.NewLimiter(messageRate, messageBurst)
 	s.ctx, s.end = context.WithCancelCause(f.serving)
 
 	id := identityOf(r)
-	log := f.log.With("host", id.name, "remote", s.remote)
+	log := f.log.With("host", id.Name, "remote", s.remote)
 	hello, err := s.readHello(s.ctx)
 	if err == nil {
 		err = f.attach(id, s, hello)
@@ -95,6 +104,9 @@ func (s *stream) readHello(ctx context.Context) (*wire.Hello, error) {
 func (s *stream) read(ctx context.Context) (wire.FromAgent, error) {
 	var message wire.FromAgent
 	_, encoded, err := s.conn.Read(ctx)
+	if err == nil {
+		err = s.pace.WaitN(ctx, 1+len(encoded)/messageUnit)
+	}
 	if err != nil {
 		return message, err
 	}

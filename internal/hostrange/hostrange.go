@@ -7,8 +7,14 @@ import (
 	"strconv"
 )
 
-// Most is the number of hosts that one name can stand for.
-const Most = 100_000
+const (
+	// Most is the number of hosts that one name can stand for.
+	Most = 100_000
+	// MostInAll is the number that all the names of a file or a request can, with each repeat counted.
+	MostInAll = 2_000_000
+	// longest is that of a name with a range, which is copied for each host.
+	longest = 512
+)
 
 var (
 	numberRange = regexp.MustCompile(`\[(\d{1,9})-(\d{1,9})\]`)
@@ -20,6 +26,9 @@ func Expand(name string) ([]string, error) {
 	found := numberRange.FindStringSubmatchIndex(name)
 	if found == nil {
 		return []string{name}, nil
+	}
+	if len(name) > longest {
+		return nil, fmt.Errorf("%.40s... has more than %d characters", name, longest)
 	}
 	first, _ := strconv.Atoi(name[found[2]:found[3]]) // the pattern admits only digits
 	last, _ := strconv.Atoi(name[found[4]:found[5]])
@@ -40,6 +49,20 @@ func Expand(name string) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// Count returns how many hosts some names stand for, without making them. One that stands for too many counts as Most.
+func Count(names ...string) (total int) {
+	for _, name := range names {
+		count := 1
+		for _, found := range numberRange.FindAllStringSubmatch(name, longest) {
+			first, _ := strconv.Atoi(found[1])
+			last, _ := strconv.Atoi(found[2])
+			count = min(count*max(last-first+1, 1), Most)
+		}
+		total += count
+	}
+	return total
 }
 
 // Fold is the reverse of Expand. It joins neighbours that count up in their last number.

@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/access"
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/blueprint"
 	"howdah.dev/howdah/internal/cluster"
@@ -27,6 +28,8 @@ import (
 type Domains struct {
 	DB         *db.DB
 	Auth       *auth.Service
+	Gate       *access.Gate
+	OIDC       *auth.OIDC // nil without a provider
 	Fleet      *fleet.Fleet
 	Clusters   *cluster.Manager
 	Store      *store.Store
@@ -42,16 +45,18 @@ type api struct {
 }
 
 // New returns the handler of the API, of its OpenAPI description and of /healthz.
+// It must lie within the gate's Watch.
 func New(domains Domains) http.Handler {
 	config := huma.DefaultConfig("Howdah", version.String())
 	config.OpenAPIPath = client.Prefix + "/openapi"
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil // the docs page would load scripts from a CDN
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Formats = shallow(config.Formats)
 	config.Security = []map[string][]string{{"token": {}}}
 
 	mux := http.NewServeMux()
 	a := &api{Domains: domains, huma: humago.New(mux, config)}
-	a.huma.UseMiddleware(a.authenticate)
+	a.huma.UseMiddleware(a.guard)
 	a.accessRoutes()
 	a.hostRoutes()
 	a.serverRoutes()
@@ -90,37 +95,6 @@ func (a *api) health(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write([]byte("ok\n")) // the client has gone if this fails
 }
 
-type tokenKey struct{}
-
-func ownToken(ctx context.Context) auth.Token { return ctx.Value(tokenKey{}).(auth.Token) }
-func user(ctx context.Context) string         { return ownToken(ctx).User }
-
-// authenticate guards every route that does not declare its own, empty, security.
-func (a *api) authenticate(ctx huma.Context, next func(huma.Context)) {
-	if ctx.Operation().Security != nil {
-		next(ctx)
-		return
-	}
-	if token, vouched := auth.Vouched(ctx.Context()); vouched {
-		next(huma.WithValue(ctx, tokenKey{}, token))
-		return
-	}
-	scheme, secret, _ := strings.Cut(ctx.Header("Authorization"), " ")
-	failure := &refusal{Status: http.StatusUnauthorized, Message: "this needs a token"}
-	if strings.EqualFold(scheme, "Bearer") {
-		token, err := a.Auth.Authenticate(ctx.Context(), secret)
-		if err == nil {
-			next(huma.WithValue(ctx, tokenKey{}, token))
-			return
-		}
-		failure = a.refusal(ctx.Context(), err)
-	}
-	if failure.Status == http.StatusUnauthorized {
-		ctx.SetHeader("WWW-Authenticate", "Bearer")
-	}
-	_ = huma.WriteErr(a.huma, ctx, failure.Status, failure.Message) // the client has gone if this fails
-}
-
 type reply[T any] struct{ Body T }
 
 // answer registers a route that answers with a body.
@@ -131,6 +105,7 @@ func answer[In, Out any](a *api, route huma.Operation, handle func(context.Conte
 		if err != nil {
 			return nil, a.refusal(ctx, err)
 		}
+		release(ctx, &out)
 		return &reply[Out]{Body: out}, nil
 	})
 }
@@ -149,7 +124,8 @@ func perform[In any](a *api, route huma.Operation, handle func(context.Context, 
 // route takes a pattern such as "GET /hosts".
 func route(id, pattern, summary string) huma.Operation {
 	method, path, _ := strings.Cut(pattern, " ")
-	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary}
+	// The server bounds how slowly a body may come, whatever its size.
+	return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, BodyReadTimeout: -1}
 }
 
 // each converts a list, and never returns nil, so that JSON has [] and not null.

@@ -2,7 +2,6 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/access"
 	"howdah.dev/howdah/internal/ambari"
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/blueprint"
@@ -46,7 +46,8 @@ var kinds = []struct {
 	status int
 	code   string
 }{
-	{auth.ErrDenied, http.StatusUnauthorized, client.CodeUnauthenticated},
+	{auth.ErrConflict, http.StatusConflict, client.CodeConflict},
+	{auth.ErrProvider, http.StatusFailedDependency, client.CodeFailed},
 	{auth.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
 	{blueprint.ErrInvalid, http.StatusBadRequest, client.CodeInvalid},
 	{blueprint.ErrExists, http.StatusConflict, client.CodeConflict},
@@ -68,6 +69,12 @@ func plainRefusal(status int, message string) *refusal {
 	switch {
 	case status == http.StatusUnauthorized:
 		code = client.CodeUnauthenticated
+	case status == http.StatusForbidden:
+		code = client.CodeForbidden
+	case status == http.StatusRequestEntityTooLarge:
+		code = client.CodeTooLarge
+	case status == http.StatusTooManyRequests:
+		code = client.CodeTooOften
 	case status == http.StatusNotFound:
 		code = client.CodeNotFound
 	case status >= http.StatusInternalServerError:
@@ -78,14 +85,15 @@ func plainRefusal(status int, message string) *refusal {
 
 func noRoute(w http.ResponseWriter, r *http.Request) {
 	message := fmt.Sprintf("there is no route %s %s; %s/openapi.json lists them", r.Method, r.URL.EscapedPath(), client.Prefix)
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusNotFound)
-	_ = json.NewEncoder(w).Encode(plainRefusal(http.StatusNotFound, message)) // the client has gone if this fails
+	writeRefusal(w, plainRefusal(http.StatusNotFound, message))
 }
 
 func (a *api) refusal(ctx context.Context, err error) *refusal {
 	if own, isOwn := errors.AsType[*refusal](err); isOwn {
 		return own
+	}
+	if status := access.Status(ctx, err); status != 0 {
+		return plainRefusal(status, err.Error())
 	}
 	var mistakes yamlfile.Problems
 	if errors.As(err, &mistakes) {

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -18,7 +17,7 @@ func TestOnlyTheCallerCanReadWhatIsRevealed(t *testing.T) {
 	const value = "hunter22"
 	var log strings.Builder
 	a := &api{Domains: Domains{Log: slog.New(slog.NewTextHandler(&log, nil))}}
-	ctx := context.WithValue(t.Context(), tokenKey{}, auth.Token{User: "ann"})
+	ctx := auth.WithCaller(t.Context(), auth.Token{User: "ann"})
 	read := func() (any, error) { return value, nil }
 
 	// Every caller gets the answer that was sealed for the first.

@@ -91,9 +91,22 @@ func (s *Service) Expand(text string, context any) (string, error) {
 	if compiled == nil {
 		return "", fmt.Errorf("%q is not a template of %s", text, s.Name)
 	}
-	var filled strings.Builder
+	var filled boundedText
 	if err := compiled.Execute(&filled, context); err != nil {
 		return "", err
 	}
-	return filled.String(), nil
+	return filled.text.String(), nil
+}
+
+// largestOutput has room for a file that lists the most hosts that a cluster can have.
+const largestOutput = 64 << 20
+
+// boundedText ends a template that writes too much.
+type boundedText struct{ text strings.Builder }
+
+func (b *boundedText) Write(p []byte) (int, error) {
+	if b.text.Len()+len(p) > largestOutput {
+		return 0, fmt.Errorf("the template writes more than the limit of %d MiB", largestOutput>>20)
+	}
+	return b.text.Write(p)
 }

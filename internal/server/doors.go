@@ -56,6 +56,7 @@ func (d *doors) serveUsers(ctx context.Context, handler http.Handler, log *slog.
 	group, ctx := errgroup.WithContext(ctx)
 	web := &http.Server{
 		Handler:           handler,
+		MaxHeaderBytes:    largestHeader,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		BaseContext:       func(net.Listener) context.Context { return ctx },

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"howdah.dev/howdah/internal/audit"
 	"howdah.dev/howdah/internal/httpapi"
 	"howdah.dev/howdah/internal/store"
 )
@@ -19,16 +20,20 @@ const (
 type Retention struct {
 	// History covers the steps of finished operations, and rendered files that are no longer in use.
 	History time.Duration
+	// Audit covers the audit log.
+	Audit time.Duration
 }
 
 // DefaultRetention is that of `howdah server`.
-var DefaultRetention = Retention{History: 90 * 24 * time.Hour}
+var DefaultRetention = Retention{History: 90 * 24 * time.Hour, Audit: 400 * 24 * time.Hour}
 
 // keepPruning returns when ctx ends. What one round fails to remove is left to the next.
 func keepPruning(ctx context.Context, d httpapi.Domains, keep Retention) {
 	pause := pruningPause
-	if keep.History > 0 {
-		pause = min(pause, keep.History)
+	for _, period := range []time.Duration{keep.History, keep.Audit} {
+		if period > 0 {
+			pause = min(pause, period)
+		}
 	}
 	for next := min(firstPruning, pause); ; next = pause {
 		select {
@@ -36,10 +41,17 @@ func keepPruning(ctx context.Context, d httpapi.Domains, keep Retention) {
 			return
 		case <-time.After(next):
 		}
-		if err := pruneHistory(ctx, d, keep.History); err != nil && ctx.Err() == nil {
+		if err := errors.Join(pruneHistory(ctx, d, keep.History), pruneAudit(ctx, d, keep.Audit)); err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot prune the history", "error", err)
 		}
 	}
+}
+
+func pruneAudit(ctx context.Context, d httpapi.Domains, keep time.Duration) error {
+	if keep == 0 {
+		return nil
+	}
+	return audit.Prune(ctx, d.DB, time.Now().Add(-keep))
 }
 
 func pruneHistory(ctx context.Context, d httpapi.Domains, keep time.Duration) error {

@@ -64,6 +64,7 @@ type Config struct {
 	// DeferHooks leaves the hooks that wait for a start of the server to a later one.
 	DeferHooks bool
 	Retention  Retention
+	Access     AccessConfig
 	Log        *slog.Logger
 	// Ready is called once both addresses are open.
 	Ready func(Info)
@@ -149,6 +150,9 @@ func assemble(ctx context.Context, database *db.DB, config Config, shared sharin
 	if d.Auth, err = auth.New(ctx, database); err != nil {
 		return d, err
 	}
+	if err := guard(&d, config.Access); err != nil {
+		return d, err
+	}
 	glances := &cluster.Glances{}
 	if d.Store, err = openStore(ctx, database, d.Operations, glances, config, shared); err != nil {
 		return d, err
@@ -194,7 +198,7 @@ func serve(ctx context.Context, domains httpapi.Domains, config Config) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	work(ctx, group, domains, doors.agents, config)
-	group.Go(func() error { return doors.serveUsers(ctx, routes(domains, info), config.Log) })
+	group.Go(func() error { return doors.serveUsers(ctx, config.Access.surround(routes(domains, info)), config.Log) })
 	return group.Wait()
 }
 
@@ -211,16 +215,17 @@ func work(ctx context.Context, group *errgroup.Group, domains httpapi.Domains, a
 func routes(domains httpapi.Domains, info Info) http.Handler {
 	own, api, mux := httpapi.New(domains), http.NewServeMux(), http.NewServeMux()
 	api.Handle("/", own)
-	api.Handle("/api/v1/", ambari.New(ambari.Domains{API: own, DB: domains.DB, Store: domains.Store, Auth: domains.Auth, Log: domains.Log}))
+	api.Handle("/api/v1/", ambari.New(ambari.Domains{API: own, DB: domains.DB, Store: domains.Store, Auth: domains.Auth, Gate: domains.Gate, Log: domains.Log}))
+	watched := domains.Gate.Watch(api)
 	for _, path := range []string{"/api/", "/healthz", "/metrics"} {
-		mux.Handle(path, api)
+		mux.Handle(path, watched)
 	}
-	mux.Handle("/", console.New(console.Config{API: api, AgentAddress: info.AgentAddress, Log: domains.Log}))
+	mux.Handle("/", console.New(console.Config{API: watched, AgentAddress: info.AgentAddress, Log: domains.Log}))
 	return mux
 }
 
-// ResetPassword sets the first user's password, for someone who can read the database.
-func ResetPassword(ctx context.Context, dataDir, databaseURL, password string) (err error) {
+// ResetPassword sets a user's password and enables the user, for someone who can read the database.
+func ResetPassword(ctx context.Context, dataDir, databaseURL, user, password string) (err error) {
 	if _, err := os.Stat(filepath.Join(dataDir, "howdah.db")); err != nil && databaseURL == "" {
 		return fmt.Errorf("cannot find a server's database: %w", err)
 	}
@@ -229,9 +234,5 @@ func ResetPassword(ctx context.Context, dataDir, databaseURL, password string) (
 		return err
 	}
 	defer func() { err = errors.Join(err, database.Close()) }()
-	access, err := auth.New(ctx, database)
-	if err != nil {
-		return err
-	}
-	return access.SetPassword(ctx, auth.Admin, password)
+	return resetPassword(ctx, database, user, password)
 }

@@ -65,7 +65,10 @@ func runAmongOthers(ctx context.Context, config Config) (err error) {
 	ctx, fail := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	var webErr error
-	running.Go(func() { defer fail(); webErr = m.doors.serveUsers(open, m.handler(), config.Log) })
+	running.Go(func() {
+		defer fail()
+		webErr = m.doors.serveUsers(open, config.Access.surround(m.handler()), config.Log)
+	})
 	running.Go(func() { m.entrance.ServeAgents(open, m.doors.agents) })
 	running.Go(func() { lease.Stay(open, m.db, m.self, m.heard) })
 	err = m.follow(ctx)

@@ -16,6 +16,9 @@ import (
 // Select returns the hosts that some patterns stand for. Each is a rack, which starts with a slash,
 // or a name, which can hold *, ? and ranges. Each must match something.
 func Select(racks map[string]string, patterns []string) ([]string, error) {
+	if hostrange.Count(patterns...) > hostrange.MostInAll {
+		return nil, fmt.Errorf("the ranges stand for more than %d names in all", hostrange.MostInAll)
+	}
 	chosen := map[string]bool{}
 	for _, written := range patterns {
 		expanded, err := hostrange.Expand(written)

@@ -30,22 +30,28 @@ const ServerName = "howdah-server"
 
 // Routes of the agent listener. Only PathJoin works without a client certificate.
 const (
-	PathJoin     = "/agent/v1/join"
-	PathStream   = "/agent/v1/stream"
-	PathFiles    = "/agent/v1/files/"    // followed by a digest
-	PathSoftware = "/agent/v1/software/" // followed by a digest; honours Range
+	PathJoin        = "/agent/v1/join"
+	PathCertificate = "/agent/v1/certificate" // POST renews it, and GET only shows it
+	PathStream      = "/agent/v1/stream"
+	PathFiles       = "/agent/v1/files/"    // followed by a digest
+	PathSoftware    = "/agent/v1/software/" // followed by a digest; honours Range
 )
 
 // MaxMessageBytes bounds one message on the stream.
 const MaxMessageBytes = 8 << 20
 
 // JoinRequest asks for a client certificate. A refusal is a 4xx status with a
-// plain-text reason, and is final.
+// plain-text reason, and is final unless it is 429.
 type JoinRequest struct {
 	// Secret is JoinToken.Secret.
 	Secret string `json:"secret"`
 	Name   string `json:"name"`
 	// CSR is a PEM certificate request.
+	CSR string `json:"csr"`
+}
+
+// RenewalRequest asks for a certificate for a new key, and is answered like a JoinRequest.
+type RenewalRequest struct {
 	CSR string `json:"csr"`
 }
 

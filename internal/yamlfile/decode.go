@@ -33,7 +33,7 @@ func Decode(content []byte, into any) *Document {
 	}
 	if root := document.parse(text); root != nil {
 		d := newDecoder(document, text)
-		document.parsed = d.value(root, reflect.ValueOf(into).Elem(), document.At()) && d.values <= mostValues
+		document.parsed = d.value(root, reflect.ValueOf(into).Elem(), document.At()) && d.values <= mostValues && d.bytes <= mostBytes
 	}
 	return document
 }
@@ -43,6 +43,7 @@ type decoder struct {
 	shapes  map[string]string
 	merging map[*yaml.Node]bool
 	values  int
+	bytes   int
 	input   string
 	// private is set within a field whose text no message may quote.
 	private bool

@@ -7,8 +7,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// mostValues stops aliases that multiply each other.
-const mostValues = 1_000_000
+// These stop aliases that multiply each other, or a long text.
+const (
+	mostValues = 1_000_000
+	mostBytes  = 64 << 20
+)
 
 // isBlank reports whether nothing at all was written for a node.
 func isBlank(node *yaml.Node) bool {
@@ -25,7 +28,10 @@ func (d *decoder) resolve(node *yaml.Node) *yaml.Node {
 	if node.Alias != nil {
 		node = node.Alias
 	}
+	d.bytes += len(node.Value)
 	switch d.values++; {
+	case d.bytes > mostBytes:
+		d.report(0, "the file expands to more than %d MiB", mostBytes>>20)
 	case d.values > mostValues:
 		d.report(0, "the file expands to more than %d values", mostValues)
 	case d.isDamaged(node):

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"howdah.dev/howdah/internal/limit"
 )
 
 var (
@@ -48,8 +50,23 @@ func (d *Document) parse(text string) *yaml.Node {
 		d.report(0, "the file is empty")
 	case len(roots) > 1:
 		d.report(roots[1].Line, "a second YAML document starts here; a file holds one")
+	case tooDeep(roots[0], 0) != nil:
+		d.report(tooDeep(roots[0], 0).Line, "the file nests more than %d levels deep", limit.Depth)
 	default:
 		return roots[0]
+	}
+	return nil
+}
+
+// tooDeep returns the first list or mapping that lies below too many others.
+func tooDeep(node *yaml.Node, above int) *yaml.Node {
+	if above == limit.Depth && (node.Kind == yaml.MappingNode || node.Kind == yaml.SequenceNode) {
+		return node
+	}
+	for _, inner := range node.Content {
+		if found := tooDeep(inner, above+1); found != nil {
+			return found
+		}
 	}
 	return nil
 }

@@ -57,6 +57,9 @@ func bodyFor(path string) string {
 	if strings.HasPrefix(path, "/blueprints/") {
 		return `{"template": "e30="}`
 	}
+	if name, isUser := strings.CutPrefix(path, "/users/"); isUser && strings.HasSuffix(name, "/password") {
+		return `{"password": "long enough"}`
+	}
 	for end, fields := range map[string]string{
 		"/resolve":     `"outcome": "applied", "reason": "I looked"`,
 		"/config":      `"base": 1`,
@@ -110,7 +113,7 @@ func TestEveryRouteButLoginNeedsAToken(t *testing.T) {
 		refusals := map[string]string{"": "needs a token", "made-up": "unknown", revoked.Secret: "revoked", join: "this is a join token"}
 		for _, route := range s.routes("x") {
 			for token, reason := range refusals {
-				if route.token = token; route.path != "/login" && route.path != "/login/link" {
+				if route.token = token; !strings.HasPrefix(route.path, "/login") {
 					wantRefusal(t, s.send(route), http.StatusUnauthorized, reason)
 				}
 			}

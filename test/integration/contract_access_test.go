@@ -21,14 +21,16 @@ func basicLogin(userAndPassword string) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(userAndPassword))
 }
 
+var storeCalls = []string{
+	"GET /mpack_capabilities", "GET /mpack_capabilities/manifest_schema", "POST /mpack_uploads", "POST /mpack_plans", "GET /mpack_plans/x",
+	"GET /mpack_services", "POST /mpack_service_plans", "POST /mpack_operations", "GET /mpack_operations", "GET /mpack_operations/x",
+	"GET /mpack_operations/x/members", "GET /mpack_operations/x/deployment", "POST /mpack_operations/x/recover", "POST /mpack_operations/x/retry",
+	"POST /mpack_operations/x/cancel", "GET /mpacks", "GET /mpacks/x/versions/1", "GET /mpacks/x/versions/1/usages", "GET /mpack_bindings",
+}
+
 func TestContractNeedsALoginForEveryCall(t *testing.T) {
 	withAmbariClient(t, func(_ *testing.T, a ambariClient) {
-		for _, call := range []string{
-			"GET /mpack_capabilities", "GET /mpack_capabilities/manifest_schema", "POST /mpack_uploads", "POST /mpack_plans", "GET /mpack_plans/x",
-			"GET /mpack_services", "POST /mpack_service_plans", "POST /mpack_operations", "GET /mpack_operations", "GET /mpack_operations/x",
-			"GET /mpack_operations/x/members", "GET /mpack_operations/x/deployment", "POST /mpack_operations/x/recover", "POST /mpack_operations/x/retry",
-			"POST /mpack_operations/x/cancel", "GET /mpacks", "GET /mpacks/x/versions/1", "GET /mpacks/x/versions/1/usages", "GET /mpack_bindings",
-		} {
+		for _, call := range storeCalls {
 			a.turnedAway(http.StatusForbidden, a.send(call, "", "Authorization", ""), "needs a user name")
 		}
 		for _, login := range []string{"admin:wrong password", "nobody:" + adminPassword, "ad\x00min:"} {

@@ -47,8 +47,8 @@ func TestAGeneratedPasswordIsShownOnce(t *testing.T) {
 func TestResetPasswordEndsTheOldOneAndItsLogins(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *site) {
 		s.open()
-		wantError(t, server.ResetPassword(s.ctx, s.config.DataDir, s.config.Database, "short"), "at least 8 characters")
-		check(t, server.ResetPassword(s.ctx, s.config.DataDir, s.config.Database, "a new password"))
+		wantError(t, server.ResetPassword(s.ctx, s.config.DataDir, s.config.Database, "admin", "short"), "at least 8 characters")
+		check(t, server.ResetPassword(s.ctx, s.config.DataDir, s.config.Database, "admin", "a new password"))
 		wantRefusal(t, errorOf(s.api.Hosts(s.ctx)), http.StatusUnauthorized)
 		wantRefusal(t, s.login(adminPassword), http.StatusUnauthorized)
 		check(t, s.login("a new password"))

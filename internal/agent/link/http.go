@@ -73,7 +73,10 @@ func statusOf(err error) int {
 }
 
 // final reports whether asking again cannot help.
-func final(err error) bool { return statusOf(err)/100 == 4 || errors.Is(err, errWrongServer) }
+func final(err error) bool {
+	status := statusOf(err)
+	return status/100 == 4 && status != http.StatusTooManyRequests || errors.Is(err, errWrongServer)
+}
 
 func withoutURL(err error) error {
 	if request, ok := errors.AsType[*url.Error](err); ok {
@@ -120,6 +123,12 @@ func (l *Link) get(ctx context.Context, path string, offset int64) (io.ReadClose
 	forget := context.AfterFunc(stream.ctx, cancel)
 	release := func() { forget(); cancel() }
 	body, err := fetch(ctx, client, stream.server, path, offset)
+	l.mu.Lock()
+	renewed := l.client
+	l.mu.Unlock()
+	if statusOf(err) == http.StatusForbidden && renewed != client { // a new certificate overtook the request
+		body, err = fetch(ctx, renewed, stream.server, path, offset)
+	}
 	if err != nil {
 		release()
 		return nil, err

@@ -42,7 +42,7 @@ func (l *Link) join(ctx context.Context) error {
 	client := newClient(pinnedTLS(token.CAFingerprint))
 	defer client.CloseIdleConnections()
 	err = l.persevere(ctx, func(server string) error {
-		answer, err := askToJoin(ctx, client, server, wire.JoinRequest{Secret: token.Secret, Name: l.name, CSR: csr})
+		answer, err := askForCertificate(ctx, client, server+wire.PathJoin, wire.JoinRequest{Secret: token.Secret, Name: l.name, CSR: csr})
 		if err != nil {
 			return fmt.Errorf("cannot join %s as %s: %w", server, l.name, err)
 		}
@@ -65,14 +65,14 @@ func (l *Link) join(ctx context.Context) error {
 	return os.Remove(pendingPath)
 }
 
-func askToJoin(ctx context.Context, client *http.Client, server string, ask wire.JoinRequest) (answer wire.JoinResponse, err error) {
+func askForCertificate(ctx context.Context, client *http.Client, address string, ask any) (answer wire.JoinResponse, err error) {
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	body, err := json.Marshal(ask)
 	if err != nil {
 		return answer, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+server+wire.PathJoin, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+address, bytes.NewReader(body))
 	if err != nil {
 		return answer, err
 	}

@@ -47,6 +47,7 @@ type Link struct {
 	pause      *backoff.ExponentialBackOff
 	next       int
 	complained map[string]time.Time
+	renewAt    time.Time
 
 	mu     sync.Mutex
 	client *http.Client // nil until the host has joined
@@ -100,7 +101,7 @@ func (l *Link) assume(joined identity) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.client = newClient(config)
+	l.client, l.renewAt = newClient(config), renewalTime(config.Certificates[0].Leaf)
 	return nil
 }
 
@@ -118,7 +119,7 @@ func (l *Link) Keep(ctx context.Context, serve func(*Stream) error) error {
 	if statusOf(err) == http.StatusForbidden && l.config.Token != "" && !served {
 		l.config.Log.Warn("the server no longer knows this host; joining again", "reason", err)
 		if err := l.join(ctx); err != nil {
-			return fmt.Errorf("this host was removed from the server, and its token does not bring it back: %w", err)
+			return fmt.Errorf("this host was removed from the server or its certificate has ended, and its token does not bring it back: %w", err)
 		}
 		err = l.stayConnected(ctx, serve)
 	}
@@ -129,13 +130,13 @@ func (l *Link) Keep(ctx context.Context, serve func(*Stream) error) error {
 }
 
 func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) error {
-	defer l.client.CloseIdleConnections()
+	defer func() { l.client.CloseIdleConnections() }()
 	var announced time.Time
 	for {
 		var stream *Stream
 		err := l.persevere(ctx, func(string) (err error) {
 			stream, err = l.choose(ctx)
-			return err
+			return l.refusedAsExpired(err)
 		})
 		if err != nil {
 			return err
@@ -152,7 +153,9 @@ func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) err
 			announced = began
 			l.config.Log.Info("connected", "server", server, "name", l.name)
 		}
+		stopRenewing := l.keepRenewing(ctx, server)
 		err = serve(stream)
+		stopRenewing()
 		stream.end(err)
 		if err != nil {
 			return err

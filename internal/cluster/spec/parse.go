@@ -66,6 +66,11 @@ func Parse(content []byte) *File {
 	if !file.Parsed() {
 		return file
 	}
+	if file.namedHosts() > hostrange.MostInAll {
+		file.At().Errorf("the file's ranges stand for more than %d names in all; choose hosts with * or by their labels", hostrange.MostInAll)
+		file.Cluster, file.lacksHosts = Cluster{Name: file.Name}, true
+		return file
+	}
 	if file.Name == "" {
 		file.At("name").Errorf("the cluster needs a name")
 	} else if !clusterName.MatchString(file.Name) {
@@ -86,6 +91,25 @@ func Parse(content []byte) *File {
 	file.readRacks()
 	file.checkDeclarations()
 	return file
+}
+
+// namedHosts counts the names that the file would have made of its ranges.
+func (f *File) namedHosts() (count int) {
+	for _, entry := range f.Hosts {
+		count += hostrange.Count(entry.Name)
+	}
+	for _, names := range f.Racks {
+		count += hostrange.Count(names...)
+	}
+	for _, service := range f.Services {
+		for _, component := range service.Components {
+			count += hostrange.Count(component.Hosts...)
+		}
+		for _, group := range service.Groups {
+			count += hostrange.Count(group.Hosts...)
+		}
+	}
+	return count
 }
 
 func (f *File) addHosts(entry HostEntry, at yamlfile.Place) {

@@ -125,7 +125,7 @@ func explain(ctx context.Context, err error) error {
 func explainRefusal(refusal *howdah.Error) error {
 	reason, messages := reasonFailed, []string{refusal.Message}
 	switch {
-	case refusal.Code == howdah.CodeUnauthenticated:
+	case refusal.Code == howdah.CodeUnauthenticated, refusal.Code == howdah.CodeForbidden:
 		reason = reasonTokenRefused
 	case howdah.IsNotFound(refusal):
 		reason = reasonNotFound
