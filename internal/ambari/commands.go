@@ -93,9 +93,37 @@ func (cl *cluster) runCommand(ch change, service client.Target, name string, cho
 			arguments[parameter] = text(value)
 		}
 	}
+	offered, err := cl.howdah.Commands(cl.ctx, service)
+	if err != nil {
+		return client.Operation{}, err
+	}
+	if name, chosen, err = commandFor(offered, name, chosen); err != nil {
+		return client.Operation{}, err
+	}
 	wanted := client.CommandRequest{Arguments: arguments}
 	if !slices.ContainsFunc(chosen, func(i instance) bool { return i.Host != chosen[0].Host }) {
 		wanted.Host = chosen[0].Host
 	}
 	return cl.howdah.RunCommand(cl.ctx, service, name, wanted)
+}
+
+// commandFor returns Howdah's name for a command, and those of the chosen instances that have it.
+// To Ambari a command is its component's, so one that only another component has must not run.
+func commandFor(offered []client.Command, name string, chosen []instance) (string, []instance, error) {
+	var fitting []client.Command
+	for _, command := range offered {
+		named := strings.EqualFold(command.Name, name) || strings.EqualFold(command.Name, command.Component+"."+name)
+		if named && (command.Anywhere || slices.ContainsFunc(chosen, func(i instance) bool { return i.Component == command.Component })) {
+			fitting = append(fitting, command)
+		}
+	}
+	switch {
+	case len(fitting) == 0:
+		return "", nil, invalid("none of the chosen components of %s has the command %s", chosen[0].service(), name)
+	case len(fitting) > 1:
+		return "", nil, invalid("several components of %s have the command %s, so give a component_name", chosen[0].service(), name)
+	case fitting[0].Anywhere:
+		return fitting[0].Name, chosen, nil
+	}
+	return fitting[0].Name, where(chosen, func(i instance) bool { return i.Component == fitting[0].Component }), nil
 }
