@@ -198,11 +198,19 @@ func TestAScriptedServiceKeepsItsNamesAndClients(t *testing.T) {
 	equal(t, "the omissions", converted.Omissions, nil)
 }
 
+func TestMemoryIsNoDisk(t *testing.T) {
+	blueprint := hdfs(`{"hdfs-site": {"dfs.datanode.data.dir": "[SSD]/grid/0/hdfs,[RAM_DISK]/mnt/tmpfs"}}`, "")
+	converted, file := convert(t, Offline(must(builtIn())), blueprint, hosts("", ""))
+	equal(t, "the workers' disks", file.Hosts[1].DataDirs, []string{"/grid/0"})
+	equal(t, "it is listed", converted.why("the storage types in hdfs-site/dfs.datanode.data.dir") != "", true)
+}
+
 func TestWhatWouldSurpriseIsAnObjection(t *testing.T) {
 	for _, pair := range [][2]string{
 		{hdfs(`{"core-site": {"hadoop.security.authentication": "kerberos"}}`, ""), hosts("", "")},
 		{hdfs("", ""), strings.Replace(hosts("", ""), "{", `{"security": {"type": "KERBEROS"}, `, 1)},
 		{hdfs("", ""), strings.Replace(hosts("", ""), "{", `{"provision_action": "INSTALL_ONLY", `, 1)},
+		{hdfs(`{"core-site": {"fs.s3a.secret.key": "admin"}}`, ""), hosts("", "")},
 	} {
 		converted, _ := convert(t, Offline(must(builtIn())), pair[0], pair[1])
 		equal(t, "objections", len(converted.Objections), 1)

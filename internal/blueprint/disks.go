@@ -20,11 +20,20 @@ type dataSetting struct {
 // decoration is a storage type and a scheme, as in [SSD]file:///data/1.
 var decoration = regexp.MustCompile(`^(\[\w+\])?(file:(//)?)?`)
 
+// storageType finds one that makes a directory other than an ordinary disk to HDFS.
+var storageType = regexp.MustCompile(`(?i)\[(SSD|ARCHIVE|NVDIMM|RAM_DISK|PROVIDED)\]`)
+
+// isVolatile reports whether a directory is one where no lasting replica may lie.
+func isVolatile(written string) bool {
+	kind := strings.ToUpper(storageType.FindString(written))
+	return kind == "[RAM_DISK]" || kind == "[PROVIDED]"
+}
+
 // disks returns what the directories lie on. The root file system is none, since the agent's directory will do for it.
 func (d dataSetting) disks() (disks []string) {
 	var whole []string
 	for written := range strings.SplitSeq(d.value, ",") {
-		if dir := decoration.ReplaceAllString(strings.TrimSpace(written), ""); dir != "" {
+		if dir := decoration.ReplaceAllString(strings.TrimSpace(written), ""); dir != "" && !isVolatile(written) {
 			whole, disks = append(whole, path.Clean(dir)), append(disks, d.diskOf(path.Clean(dir)))
 		}
 	}
@@ -90,7 +99,9 @@ func (c *converter) disksOf(group *hostGroup) (disks []string) {
 		}
 	}
 	for _, d := range used {
-		c.omit(d.name(), why)
+		if c.omit(d.name(), why); storageType.MatchString(d.value) {
+			c.omit("the storage types in "+d.name(), "to HDFS every directory is a DISK, so those of RAM_DISK and PROVIDED are left out")
+		}
 	}
 	return disks
 }

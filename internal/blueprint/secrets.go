@@ -78,12 +78,14 @@ func (c *converter) conceal(s *scope, name, value, from string) string {
 
 func (c *converter) declare(found Secret) (reference string) {
 	found.Env = notInVariable.ReplaceAllString(strings.ToUpper(found.Name), "_")
-	if err := secret.CheckValue(found.Value); found.Value != "" && err != nil {
-		c.mistake(found.From, "%v", err)
-	}
 	switch index := slices.IndexFunc(c.secrets, func(s Secret) bool { return s.Env == found.Env }); {
 	case index < 0:
 		c.secrets = append(c.secrets, found)
+		// The file holds no value, so it is still of use. Passwords such as "admin" are common in templates.
+		if err := secret.CheckValue(found.Value); found.Value != "" && err != nil {
+			c.omit("the value of "+found.From, err.Error()+"; give its variable another")
+			c.objections = append(c.objections, found.From+": "+err.Error())
+		}
 	case c.secrets[index].Name != found.Name || c.secrets[index].Value != found.Value:
 		c.mistake(found.From, "it and %s would both be the secret %s; rename a host group, or leave one of them out", c.secrets[index].From, found.Name)
 	}
