@@ -45,7 +45,7 @@ type loft struct {
 	read int
 }
 
-func newLoft(t *testing.T) *loft {
+func newLoft(t *testing.T, edits ...string) *loft {
 	l := &loft{Rig: rig.New(t)}
 	l.hub, l.worker = l.Join("h1"), l.Join("h2")
 	l.dir, l.Env = filepath.Join(l.hub.Dir, "loft"), []string{"WORD=" + awkward}
@@ -56,7 +56,7 @@ func newLoft(t *testing.T) *loft {
 	group, err := user.LookupGroupId(owner.Gid)
 	l.Must(err)
 	l.file = fmt.Sprintf(loftFile, group.Name, owner.Username, l.dir)
-	l.Howdah("store", "import", l.pack()).Succeeds()
+	l.Howdah("store", "import", l.pack(edits...)).Succeeds()
 	l.Howdah("store", "bind", "pigeon.mpack", "--stack", "HOWDAH/1.0", "--yes").Succeeds()
 	return l
 }
@@ -128,6 +128,12 @@ func (l *loft) awaitHub(what string, holds func(client.Instance) bool) {
 	})
 }
 
+func (l *loft) killHub() {
+	id, err := strconv.Atoi(strings.TrimSpace(l.text(l.hub.IP, "pigeon_hub", "run", "pigeon.pid")))
+	l.Must(err)
+	l.Must(syscall.Kill(id, syscall.SIGKILL))
+}
+
 func TestOlderPackRunsItsScripts(t *testing.T) {
 	t.Parallel()
 	l := newLoft(t)
@@ -181,6 +187,13 @@ func TestOlderPackRunsItsScripts(t *testing.T) {
 		mend := l.flag("fail-stop")
 		l.Howdah("stop", "loft").Exits(1).Says("the loft is locked", "It may still run")
 		l.wantNews("WORKER stop")
+		l.Await("status to say so", func() error {
+			cluster, err := l.API.Cluster(t.Context(), "loft")
+			if err == nil && !strings.Contains(fmt.Sprint(cluster.Services), "no STOP script has succeeded") {
+				err = fmt.Errorf("it has %+v", cluster.Services)
+			}
+			return err
+		})
 		mend()
 		l.Howdah("stop", "loft").Succeeds()
 		l.wantNews("WORKER stop", "HUB stop")
@@ -238,11 +251,7 @@ func TestScriptedServiceSurvives(t *testing.T) {
 	})
 
 	l.Step("a daemon that has died is started again", func(*testing.T) {
-		l.CrashAgent(l.hub, func() {
-			id, err := strconv.Atoi(strings.TrimSpace(l.text(l.hub.IP, "pigeon_hub", "run", "pigeon.pid")))
-			l.Must(err)
-			l.Must(syscall.Kill(id, syscall.SIGKILL))
-		})
+		l.CrashAgent(l.hub, l.killHub)
 		l.awaitHub("back", func(hub client.Instance) bool { return hub.Restarts == 1 && hub.State == "healthy" })
 		l.wantNews("HUB start")
 		l.wantMessage("coo")
@@ -261,5 +270,27 @@ func TestScriptedServiceSurvives(t *testing.T) {
 		l.Howdah("store", "uninstall", "pigeon.mpack/1.0.0-8", "--yes").Succeeds()
 		update("1.0.0-7", "1.0.0-10", "0o600", "0600").Exits(2).Says("cannot run pigeon", "bird.py:")
 		l.wantMessage("coo")
+	})
+}
+
+// Many packs' status() only runs a command such as `service x status`, and never raises ComponentIsNotRunning.
+func TestStatusThatOnlyFails(t *testing.T) {
+	t.Parallel()
+	l := newLoft(t, "check_process_status(params.pid_file)", `Execute('grep -q . /proc/$(cat %s)/cmdline' % params.pid_file)`)
+	l.Apply(strings.Replace(l.file, "      pigeon_client: {hosts: [h2]}", "      pigeon_client: {count: 0}", 1)).Succeeds()
+	l.news()
+
+	l.Step("a daemon that seems down is left to the next apply", func(*testing.T) {
+		l.CrashAgent(l.hub, l.killHub)
+		l.awaitHub("unhealthy", func(hub client.Instance) bool { return strings.Contains(hub.Detail, "its STATUS script fails") })
+		l.wantNews()
+		l.Howdah("apply", "loft", "--yes").Succeeds()
+		l.wantNews("HUB stop", "HUB start")
+		l.wantMessage("coo")
+	})
+
+	l.Step("it can be stopped", func(*testing.T) {
+		l.Howdah("stop", "loft").Succeeds()
+		l.wantNews("WORKER stop", "HUB stop")
 	})
 }

@@ -95,6 +95,9 @@ func (s *supervisor) callScript(ctx context.Context, g generation, command strin
 	var j *job.Job
 	if at.task != "" {
 		j, err = s.host.jobs.Find(call.Job)
+	} else {
+		// Were the agent to die before the script begins, the next would take the last one's outcome for this one's.
+		err = s.host.jobs.Forget(call.Job)
 	}
 	if err == nil && j == nil {
 		j, err = s.beginScript(g, call, at.task)

@@ -16,11 +16,16 @@ import (
 
 const statusTimeout = time.Minute
 
-// verdict is what STATUS says. Neither is set if the script failed, and then why says how.
+// verdict is what STATUS says. Neither up nor down is set if the script failed, and then why says how.
 type verdict struct {
 	up, down bool
-	why      string
+	// seemsDown is a failure of the kind by which many scripts mean down. A busy daemon can cause it too,
+	// so it counts as down only once STOP has been tried, or the host has been down.
+	seemsDown bool
+	why       string
 }
+
+func (v verdict) perhapsDown() bool { return v.down || v.seemsDown }
 
 // askStatus leaves no trace on the disk, since it runs all day.
 func (s *supervisor) askStatus(ctx context.Context, g generation) verdict {
@@ -49,7 +54,7 @@ func (s *supervisor) askStatus(ctx context.Context, g generation) verdict {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return verdict{why: fmt.Sprintf("its STATUS script did not finish within %s", statusTimeout)}
 	}
-	return verdict{why: "its STATUS script fails: " + lines[len(lines)-1]}
+	return verdict{seemsDown: command.ProcessState.ExitCode() == script.SeemsDown, why: "its STATUS script fails: " + lines[len(lines)-1]}
 }
 
 // tail keeps the end of what is written to it.

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"howdah.dev/howdah/internal/agent/script"
-	"howdah.dev/howdah/internal/local/job"
+	"howdah.dev/howdah/internal/local/process"
 	"howdah.dev/howdah/internal/pack/metainfo"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
@@ -55,15 +54,20 @@ func (s *supervisor) activateScripted(ctx context.Context, at attempt, progress 
 	}
 	r := s.snapshot()
 	client, command, note := r.Instance.Script.IsClient(), metainfo.Start, "started"
+	said := verdict{down: true}
+	// One that is wanted but not on record may have come up late, or been started by hand, with who knows what config.
+	if r.running() || r.Wanted {
+		said = s.askStatus(ctx, r.serving())
+	}
 	switch {
 	case client && r.Installed == r.inputs() && (!r.running() || r.upToDate()):
 		command, note = "", "up to date"
 	case client:
 		command, note = metainfo.Restart, "brought up to date"
-	case !r.running() || s.askStatus(ctx, r.serving()).down:
-	case r.upToDate():
+	case said.down || !r.running() && !said.up:
+	case r.upToDate() && (!said.seemsDown || !r.SeenUp):
 		return alreadyRunning, errors.Join(s.update(func(r *record) { r.Wanted, r.Restarts = true, 0 }), s.awaitStatus(ctx, progress))
-	case r.serving().inputs() == r.inputs():
+	case r.running() && r.serving().inputs() == r.inputs() && !said.seemsDown:
 		command, note = metainfo.Restart, "restarted"
 	default:
 		s.observe(wire.Unhealthy, "stopping, to start again")
@@ -77,16 +81,20 @@ func (s *supervisor) activateScripted(ctx context.Context, at attempt, progress 
 	return note, err
 }
 
+// scriptedLaunch is stale until a script has succeeded, so a start that is cut short counts as none.
+func (r record) scriptedLaunch() launch {
+	return launch{
+		ID: process.ID{Boot: process.Boot()}, Scripted: new(r.generation), At: time.Now(), User: r.User,
+		Started: unknownDigest, Reloaded: r.Instance.ReloadDigest(), LogPath: r.logPath(""), Secrets: r.secretIDs(),
+	}
+}
+
 // startScripted records a launch, and then runs the command, if there is one, that makes it true.
 func (s *supervisor) startScripted(ctx context.Context, command string, at attempt, restarts int, progress Progress) error {
 	s.observe(wire.Starting, s.afterCrash("just started"))
 	err := s.update(func(r *record) {
 		r.Wanted, r.Restarts, r.SeenUp = true, restarts, r.SeenUp && at.task == ""
-		r.Running = launch{
-			At: time.Now(), User: r.User, Scripted: new(r.generation), LogPath: r.logPath(""), Secrets: r.secretIDs(),
-			// It is stale until the script has succeeded, so a start that is cut short counts as none.
-			Started: unknownDigest, Reloaded: r.Instance.ReloadDigest(),
-		}
+		r.Running = r.scriptedLaunch()
 		if command == "" {
 			r.Running.Started = r.Instance.RestartDigest()
 		}
@@ -118,12 +126,18 @@ func (s *supervisor) awaitStatus(ctx context.Context, progress Progress) error {
 			return context.Cause(ctx)
 		case said.up:
 			return s.noteUp()
-		case said.down && time.Now().Before(deadline):
+		case said.perhapsDown() && time.Now().Before(deadline):
 			progress.say("waiting until its STATUS script says that it runs")
 			continue
 		case said.down:
 			said.why = fmt.Sprintf("its START script succeeded, but %s later %s", r.startTime(), said.why)
 			s.noteScriptedDown(said.why)
+		case said.seemsDown:
+			s.observe(wire.Unhealthy, said.why)
+			// As one that is stale, it gets a new start from the next task.
+			if err := s.update(func(r *record) { r.Running.Started = unknownDigest }); err != nil {
+				return err
+			}
 		default:
 			s.observe(wire.Unhealthy, said.why)
 		}
@@ -136,10 +150,10 @@ func (s *supervisor) noteUp() error {
 	if s.observe(wire.Healthy, "") {
 		s.log.Info(string(wire.Healthy))
 	}
-	if s.snapshot().SeenUp {
+	if r := s.snapshot(); r.SeenUp && r.Running.ThisBoot() {
 		return nil
 	}
-	return s.update(func(r *record) { r.SeenUp = true })
+	return s.update(func(r *record) { r.SeenUp, r.Running.Boot = true, process.Boot() })
 }
 
 // noteScriptedDown is noteDown, but saved: a later agent has no process to find dead.
@@ -169,47 +183,11 @@ func (s *supervisor) stopScripted(ctx context.Context, progress Progress) (stopp
 	if err != nil && serving.inputs() != r.inputs() && !s.askStatus(ctx, r.generation).down {
 		err = s.callScript(ctx, r.generation, metainfo.Stop, attempt{}, progress)
 	}
-	if err != nil && !s.askStatus(ctx, serving).down {
+	if err != nil && !s.askStatus(ctx, serving).perhapsDown() {
 		failure := AsFailure(err)
 		failure.Hint = cmp.Or(failure.Hint, "It may still run. Stop it by hand, or correct its config or its pack, and try again.")
 		return false, failure
 	}
 	s.noteScriptedDown("")
 	return stopped, nil
-}
-
-// runScript is Run for a check or a custom command.
-func (s *supervisor) runScript(ctx context.Context, task string, ask wire.Run, progress Progress) (output string, err error) {
-	r, call := s.snapshot(), *ask.Command.Script
-	if r.Instance.Script == nil {
-		return "", notConfigured(s.ref)
-	}
-	if !call.Background {
-		release, err := s.host.takeScriptTurn(ctx, progress)
-		if err != nil {
-			return "", err
-		}
-		defer release()
-	}
-	j, err := s.host.jobs.Find(task)
-	if err == nil && j == nil {
-		spec := job.Spec{Timeout: time.Duration(ask.Command.TimeoutSeconds) * time.Second, LogPath: r.runLog(task), OwnLog: true}
-		spec.Process, err = s.scriptSpec(r.generation, runSlot, script.Call{Script: call, TimeoutSeconds: ask.Command.TimeoutSeconds, Task: task, Parameters: ask.Parameters})
-		if err == nil {
-			j, err = s.host.jobs.Start(task, spec)
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	stopFollowing := follow(ctx, j, progress)
-	err = s.awaitScript(ctx, j, call.Command)
-	stopFollowing()
-	output, err = outputOf(j, err)
-	if !j.Process.Alive() {
-		if structured := script.SlotOf(r.Instance.Dirs, runSlot).Finish(); structured != nil {
-			output += structuredPrefix + string(structured) + "\n"
-		}
-	}
-	return output, err
 }

@@ -52,7 +52,7 @@ func (s *supervisor) watchScripted(ctx context.Context) {
 		switch {
 		case ctx.Err() != nil:
 			return
-		case said.down:
+		case said.down || said.seemsDown && !s.snapshot().Running.ThisBoot():
 			s.lastCrash = said.why
 			s.log.Warn("down", "reason", said.why)
 			s.noteScriptedDown(said.why)
@@ -77,6 +77,14 @@ func (s *supervisor) reviveScripted(ctx context.Context) {
 	r, command := s.snapshot(), metainfo.Start
 	if r.Instance.Script.IsClient() {
 		command = metainfo.Restart
+	} else if s.askStatus(ctx, r.generation).up {
+		// Someone or systemd has started it meanwhile. It stays stale, since its config is not known.
+		if err := s.update(func(r *record) { r.Running = r.scriptedLaunch() }); err != nil {
+			s.log.Warn("cannot record that it runs", "error", err)
+		}
+		return
+	} else if ctx.Err() != nil {
+		return
 	}
 	err := s.ensureInstalled(ctx, attempt{}, silence)
 	if err == nil {

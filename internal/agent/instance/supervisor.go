@@ -111,6 +111,8 @@ func (s *supervisor) status() wire.InstanceStatus {
 		status.Configured = ""
 	}
 	switch {
+	case !r.Wanted && r.Running.Scripted != nil && r.Call == nil:
+		status.State, status.Detail = wire.Unhealthy, "it is meant to be stopped, but no STOP script has succeeded yet"
 	case !r.Wanted && r.running():
 		status.State, status.Detail = wire.Unhealthy, "stopping"
 	case !r.Wanted:

@@ -23,8 +23,13 @@ import (
 	"howdah.dev/howdah/internal/software"
 )
 
-// NotRunning is the exit status with which the library reports ComponentIsNotRunning.
-const NotRunning = 3
+// The library's exit statuses for STATUS.
+const (
+	// NotRunning reports ComponentIsNotRunning.
+	NotRunning = 3
+	// SeemsDown reports that a command or a PID file that the script goes by has failed it.
+	SeemsDown = 4
+)
 
 const (
 	commandFile, outputFile = "command.json", "structured-out.json"

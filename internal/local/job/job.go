@@ -91,6 +91,9 @@ func (s Store) Find(id string) (*Job, error) {
 	return j, nil
 }
 
+// Forget deletes the record of a job that has ended, if there is one, so that its ID can be used again.
+func (s Store) Forget(id string) error { return (&Job{base: s.base(id)}).remove() }
+
 // Start starts a job that Find did not find.
 func (s Store) Start(id string, spec Spec) (*Job, error) {
 	j := &Job{base: s.base(id), StartedAt: time.Now(), Timeout: spec.Timeout, LogPath: spec.LogPath, OwnLog: spec.OwnLog, Daemonises: spec.Process.Daemonises}

@@ -23,6 +23,11 @@ class Commands(ScriptTest):
     def test_restart_waits_for_the_stop(self):
         self.assertEqual(self.steps("RESTART"), ["stop", "status", "status", "pre_start", "start"])
 
+    def test_a_stop_ends_when_the_command_of_status_fails(self):
+        stop = "def stop(self, env): pass\n"
+        self.run_script("STOP", script(stop + "def status(self, env): Execute('exit 3')"))
+        self.run_script("STOP", script(stop + "def status(self, env): misspelt"), 1)
+
     def test_restart_installs_a_client(self):
         self.config = {"roleParams": {"component_category": "CLIENT"}}
         self.assertEqual(self.steps("RESTART"), ["install"])
@@ -41,7 +46,11 @@ class Commands(ScriptTest):
             "raise ClientComponentHasNoStatus()": 0,
             "raise ComponentIsNotRunning()": 3,
             "raise Fail('x')": 1,
-            "sys.exit(3)": 1,
+            "misspelt": 1,
+            "Execute('no-such-program')": 1,
+            "Execute('exit 3')": 4,
+            "sys.exit(3)": 4,
+            "open('no.pid')": 4,
         }.items():
             self.run_script("STATUS", script(f"def status(self, env): {body}"), status)
         self.fails("raise ComponentIsNotRunning()", "The component is not running")

@@ -7,7 +7,13 @@ from typing import Any, ClassVar, Dict, List, Mapping, NoReturn, Optional
 from resource_management import _failure
 from resource_management.core import _files
 from resource_management.core.environment import Environment
-from resource_management.core.exceptions import ClientComponentHasNoStatus, ComponentIsNotRunning, Fail, lacks
+from resource_management.core.exceptions import (
+    ClientComponentHasNoStatus,
+    ComponentIsNotRunning,
+    ExecutionFailed,
+    Fail,
+    lacks,
+)
 from resource_management.core.logger import Logger
 from resource_management.core.resources.packaging import Package
 from resource_management.libraries.script.config_dictionary import ConfigDictionary
@@ -15,7 +21,9 @@ from resource_management.libraries.script.config_dictionary import ConfigDiction
 __all__ = ["Script"]
 
 _USAGE = "COMMAND COMMAND_JSON PACKAGE_DIR STRUCTURED_OUT_JSON LOG_LEVEL TMP_DIR"
-_EXIT_FAILED, _EXIT_NOT_RUNNING = 1, 3
+_EXIT_FAILED, _EXIT_NOT_RUNNING, _EXIT_SEEMS_DOWN = 1, 3, 4
+# What a shell gives for a program that it cannot run or find.
+_NOT_RUN = (126, 127)
 
 
 class _Repositories:
@@ -52,7 +60,7 @@ class Script:
                 print(Logger.filter_text(str(error)))
                 sys.exit(_EXIT_NOT_RUNNING)
             _failure.report(error)
-            sys.exit(_EXIT_FAILED)
+            sys.exit(_EXIT_SEEMS_DOWN if self.command_name == "status" and _seems_down(error) else _EXIT_FAILED)
 
     @staticmethod
     def get_config() -> ConfigDictionary:
@@ -125,7 +133,11 @@ class Script:
                 status(env)
             except (ComponentIsNotRunning, ClientComponentHasNoStatus):
                 return
-            Logger.info("Waiting for the component to stop")
+            except (Exception, SystemExit) as error:
+                if _seems_down(error):
+                    return
+                raise
+            Logger.info("Waiting for the component to stop: status() still says that it runs")
             time.sleep(pause)
             pause = min(2 * pause, 2)
 
@@ -147,6 +159,15 @@ class Script:
             method = getattr(self, name, None)
             if method:
                 method(env)
+
+
+def _seems_down(error: BaseException) -> bool:
+    """Ambari takes any failure of status() for "not running", so many packs just run `service x status` there."""
+    if isinstance(error, ExecutionFailed):
+        return error.code not in _NOT_RUN
+    if isinstance(error, SystemExit):
+        return bool(error.code)
+    return isinstance(error, (FileNotFoundError, ProcessLookupError))
 
 
 def _no_method(command: str) -> Fail:
