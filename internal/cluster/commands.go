@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -58,11 +59,19 @@ func describeCommand(target Target, name string, command render.ServiceCommand) 
 
 // RunCommand starts an operation of one step, whose output is the command's. A crash never runs it twice.
 func (m *Manager) RunCommand(ctx context.Context, caller Caller, target Target, request CommandRequest) (operation.Operation, error) {
+	name := strings.ToUpper(request.Name)
+	// A repeat of the idempotency key with other arguments is another request.
+	title, asked := name+" "+target.String(), digest.OfJSON([]any{strings.ToLower(request.Host), request.Arguments})
+	// A repeat must find its operation whatever has become of the hosts: a refusal would say that the command has not run.
+	if earlier, err := m.operations.Find(ctx, caller.User, caller.IdempotencyKey); err == nil && earlier.Title == title && earlier.PlanID == asked {
+		return earlier, nil
+	} else if err != nil && !errors.Is(err, db.ErrNotFound) {
+		return operation.Operation{}, err
+	}
 	current, service, err := m.targetService(ctx, target)
 	if err != nil {
 		return operation.Operation{}, err
 	}
-	name := strings.ToUpper(request.Name)
 	command, found := service.Commands[name]
 	if !found {
 		return operation.Operation{}, refuse(db.ErrNotFound, "%s has no command %q%s", target, request.Name, suggest.Hint(name, sortedKeys(service.Commands)))
@@ -100,8 +109,7 @@ func (m *Manager) RunCommand(ctx context.Context, caller Caller, target Target, 
 	g := newGraph(operation.Publishing)
 	g.add(stepCommand, name, name+": "+command.Title, host, run)
 	wanted := current.request("command", target.String(), []serviceState{service}, g)
-	// A repeat of the idempotency key with other arguments is another request.
-	wanted.Title, wanted.PlanID = name+" "+target.String(), digest.OfJSON([]any{host, env})
+	wanted.Title, wanted.PlanID = title, asked
 	return m.submit(ctx, caller, current.Name, wanted)
 }
 

@@ -38,6 +38,20 @@ func TestACommandIsRefusedUnlessItIsWholeAndConfirmed(t *testing.T) {
 	wantEqual(t, "the newest operation", s.newestOperation(), last)
 }
 
+func TestARepeatedCommandFindsItsOperationWhileTheHostIsAway(t *testing.T) {
+	s := gateSite(t)
+	keyed := client.WithIdempotencyKey(s.ctx, "once")
+	request := client.CommandRequest{Host: "w1", Arguments: map[string]string{"words": "hello"}}
+	first := s.succeed(s.api.RunCommand(keyed, shopsGate, "SAY", request))
+	s.disconnect("w1")
+	again, err := s.api.RunCommand(keyed, shopsGate, "SAY", request)
+	check(t, err)
+	wantEqual(t, "the operation", again.ID, first.ID)
+
+	request.Host = "w2"
+	wantError(t, errorOf(s.api.RunCommand(keyed, shopsGate, "SAY", request)), first.ID)
+}
+
 func (s *site) newestOperation() string {
 	s.t.Helper()
 	operations, err := s.api.Operations(s.ctx, client.OperationQuery{Limit: 1})
