@@ -105,6 +105,11 @@ func (s Store) Start(id string, spec Spec) (*Job, error) {
 		return nil, fmt.Errorf("cannot record the command: %w", err)
 	}
 	defer safedir.Close(status)
+	// The status overwrites a blank, so that it needs no room of a disk that has filled meanwhile.
+	if _, err := status.WriteAt([]byte("\n"), 0); err != nil {
+		_ = j.remove()
+		return nil, fmt.Errorf("cannot record the command: %w", err)
+	}
 	output, offset, err := logfile.Append(spec.LogPath)
 	if err == nil {
 		defer safedir.Close(output)
