@@ -13,7 +13,7 @@ BIOME := @biomejs/biome@2.6.12
 
 CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
 
-.PHONY: build dist images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube e2e-packages bench generate clean
+.PHONY: build dist images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube e2e-packages soak bench generate clean
 
 build:
 	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
@@ -106,6 +106,11 @@ e2e-packages:
 	$(MAKE) dist DIST_DIR=bin/packages/again VERSION=1.0.0 DIST_ARCHES=$(shell go env GOHOSTARCH)
 	go test -tags e2e -c -o bin/packages.test ./test/packages
 	test/packages/run.sh $(E2E_FLAGS)
+
+# SOAK_FLAGS="-faults 1000 -seed 7 -sites 4" is passed on.
+soak:
+	scripts/need.sh postgresql python3 jinja2
+	go test -v -count 1 -timeout 0 -run TestSoak ./test/soak -faults 1000 -seed 0 -sites 4 $(SOAK_FLAGS)
 
 # BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks, listeners and console.
 bench: build

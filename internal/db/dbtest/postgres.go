@@ -39,7 +39,7 @@ type postgres struct {
 }
 
 func startPostgres() (*postgres, error) {
-	programs, err := findPrograms()
+	programs, err := Programs()
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +55,8 @@ func startPostgres() (*postgres, error) {
 	return p, nil
 }
 
-// findPrograms returns a directory that holds both initdb and postgres.
-func findPrograms() (string, error) {
+// Programs returns a directory that holds both initdb and postgres.
+func Programs() (string, error) {
 	packaged, err := filepath.Glob("/usr/lib/postgresql/*/bin")
 	if err != nil {
 		return "", err
