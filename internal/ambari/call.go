@@ -13,7 +13,6 @@ import (
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/inprocess"
-	"howdah.dev/howdah/internal/limit"
 )
 
 // largestBody has room for a blueprint that a large cluster has exported.
@@ -130,9 +129,6 @@ func (a *api) newCall(r *http.Request) (*call, error) {
 		return nil, invalid("cannot read the request's body: %v", err)
 	} else if len(c.body) > largestBody {
 		return nil, rebuffed(http.StatusRequestEntityTooLarge, "a body can have at most %d MiB", largestBody>>20)
-	}
-	if err := limit.CheckJSON(c.body); err != nil {
-		return nil, invalid("Invalid Request: Malformed Request Body: %v", err)
 	}
 	return c, nil
 }

@@ -128,3 +128,22 @@ func TestDatabaseHoldsNoSecret(t *testing.T) {
 		}
 	})
 }
+
+func TestTokensOfAProvidersUserLapseWithoutALogin(t *testing.T) {
+	withAdmin(t, func(t *testing.T, s *Service) {
+		o := &OIDC{service: s, config: OIDCConfig{RolesClaim: "realm.roles"}, roles: map[string]Roles{"staff": {Viewer}}}
+		logIn := func() {
+			_, _, err := o.logIn(t.Context(), "issuer 1", "olga", o.rolesIn(map[string]any{"realm": map[string]any{"roles": "staff"}}))
+			check(t, err)
+		}
+		logIn()
+		secret, _, err := s.CreateToken(t.Context(), Token{Kind: KindAPI, User: "olga"}, 0)
+		check(t, err)
+		s.advance(confirmationLifetime + time.Minute)
+		_, err = s.Authenticate(t.Context(), secret)
+		wantError(t, err, ErrDenied, "suspended")
+		logIn()
+		_, err = s.Authenticate(t.Context(), secret)
+		check(t, err)
+	})
+}

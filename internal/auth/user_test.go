@@ -3,8 +3,8 @@ package auth
 import (
 	"context"
 	"errors"
-	"slices"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"

@@ -14,6 +14,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"howdah.dev/howdah/internal/limit"
 )
 
 // DecodeJSON reads a document as people save it, with a byte order mark or in UTF-16. Numbers stay as they are spelled.
@@ -21,6 +23,9 @@ func DecodeJSON(content []byte) (any, error) {
 	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	if err != nil || !utf8.Valid(content) {
 		return nil, errors.New("it is not UTF-8 text")
+	}
+	if err := limit.CheckJSON(content); err != nil {
+		return nil, err
 	}
 	var document any
 	decoder := json.NewDecoder(bytes.NewReader(content))

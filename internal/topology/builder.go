@@ -19,6 +19,7 @@ type Builder struct {
 	// racks lists each once, with the line on which it first stands.
 	racks    []placedRack
 	keysIn   map[string]int
+	named    int
 	overfull bool
 }
 
@@ -52,7 +53,9 @@ func (b *Builder) add(line int, rack, host string) error {
 	if err != nil {
 		return err
 	}
-	if b.overfull = len(b.table)+len(names) > mostKeys; b.overfull {
+	// Repeats count too, or a short text could repeat a long range for hours.
+	b.named += len(names)
+	if b.overfull = len(b.table)+len(names) > mostKeys || b.named > hostrange.MostInAll; b.overfull {
 		return fmt.Errorf("a topology can have at most %d names, IPs and subnets", mostKeys)
 	}
 	for _, name := range names {

@@ -52,7 +52,7 @@ func TestInputIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 		{"POST /api/v1/mpack_plans", padded("{}"), 1 << 20, 413, "at most 1 MiB"},
 		{"POST /api/v1/mpack_plans", nested, 64, 400, "more than 64 levels"},
 		{"PUT /api/v1/clusters/shop", padded("{}"), 8 << 20, 413, "at most 8 MiB"},
-		{"PUT /api/v1/clusters/shop", nested, 64, 400, "more than 64 levels"},
+		{"POST /api/v1/clusters/shop", nested, 64, 400, "more than 64 levels"},
 	} {
 		for _, size := range []int{edge.most, edge.most + 1} {
 			status, _, text := s.probe(edge.call, edge.body(size), "Authorization", "Bearer "+s.token, "Content-Type", "application/json")
