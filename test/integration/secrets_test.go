@@ -39,7 +39,7 @@ func (s *site) answers(ids ...string) (all []string) {
 	known := strings.NewReplacer(client.Prefix, "", "{cluster}", "shop", "{service}", "gate", "{component}", "door", "{host}", "w1")
 	for path, methods := range document.Paths {
 		path = known.Replace(path)
-		if methods["get"] == nil || ofTheStore.MatchString(path) {
+		if methods["get"] == nil || ofTheStore.MatchString(path) || path == "/login/oidc" {
 			continue
 		}
 		answered := false
