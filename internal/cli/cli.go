@@ -18,6 +18,7 @@ import (
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/backup"
 	"howdah.dev/howdah/internal/cli/view"
 	"howdah.dev/howdah/internal/server"
 	"howdah.dev/howdah/internal/suggest"
@@ -79,7 +80,7 @@ func isBadInput(err error) bool {
 	refusal, refused := errors.AsType[*client.Error](err)
 	if !refused {
 		return errors.As(err, &badInput{}) || errors.Is(err, client.ErrNotText) || errors.Is(err, auth.ErrInvalid) ||
-			errors.Is(err, survey.ErrBadQuestion) || errors.Is(err, server.ErrDatabaseURL)
+			errors.Is(err, survey.ErrBadQuestion) || errors.Is(err, server.ErrDatabaseURL) || errors.Is(err, backup.ErrUnusable)
 	}
 	switch refusal.Status {
 	case http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
@@ -105,7 +106,7 @@ func newRoot() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	add("Run Howdah", demoCommand(), serverCommand(), serversCommand(), agentCommand(), doctorCommand())
+	add("Run Howdah", demoCommand(), serverCommand(), serversCommand(), backupCommand(), agentCommand(), doctorCommand())
 	add("Clusters", planCommand(), applyCommand(), statusCommand(), alertsCommand(), logsCommand(),
 		startCommand(), stopCommand(), restartCommand(), checkCommand(), commandCommand(),
 		maintenanceCommand(), upgradeCommand(), purgeCommand(), operationsCommand())

@@ -56,7 +56,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "the API's certificate, instead of one from the server's own CA")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "its key")
 	flags.StringSliceVar(&config.TLSNames, "tls-name", nil, "another name for the certificate from the server's own CA")
-	flags.StringVar(&config.SecretsKeyFile, "secrets-key-file", "", "the `FILE` with the key that encrypts secrets, made if need be (default secrets.key in the data directory)")
+	command.PersistentFlags().StringVar(&config.SecretsKeyFile, "secrets-key-file", "", "the `FILE` with the key that encrypts secrets, made if need be (default secrets.key in the data directory)")
 	flags.StringVar(&passwordFile, "initial-password-file", "", "write the generated password of admin to this `FILE` instead of showing it")
 	flags.BoolVar(&config.DeferHooks, "defer-hooks", false, "serve at once, and leave the hooks that wait for a start to a later one")
 	flags.StringArrayVar(&config.TrustedKeyFiles, "trusted-key", nil, "a minisign public key `FILE`; given any, every upload must be signed by one of them")
@@ -67,6 +67,7 @@ func serverCommand() *cobra.Command {
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	addAccessFlags(command, &config.Access)
 
+	command.AddCommand(offlineCommands(&config)...)
 	var user string
 	reset := &cobra.Command{
 		Use: "reset-password --data-dir DIR", Short: "Set a user's password without knowing the old one", Args: cobra.NoArgs,

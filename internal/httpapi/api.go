@@ -14,6 +14,7 @@ import (
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/access"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/backup"
 	"howdah.dev/howdah/internal/blueprint"
 	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/db"
@@ -35,6 +36,7 @@ type Domains struct {
 	Store      *store.Store
 	Blueprints blueprint.Registry
 	Operations *operation.Engine
+	Backup     backup.Source
 	Servers    func(context.Context) ([]lease.Server, error)
 	Log        *slog.Logger
 }
@@ -60,6 +62,7 @@ func New(domains Domains) http.Handler {
 	a.accessRoutes()
 	a.hostRoutes()
 	a.serverRoutes()
+	a.backupRoutes()
 	a.planRoutes()
 	a.clusterRoutes()
 	a.summaryRoutes()

@@ -19,6 +19,7 @@ import (
 
 	"howdah.dev/howdah/internal/ambari"
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/backup"
 	"howdah.dev/howdah/internal/blueprint"
 	"howdah.dev/howdah/internal/cluster"
 	"howdah.dev/howdah/internal/console"
@@ -130,7 +131,10 @@ func run(ctx context.Context, config Config) (err error) {
 
 func openDatabase(ctx context.Context, dataDir, url string) (*db.DB, error) {
 	if url == "" {
-		return db.Open(ctx, filepath.Join(dataDir, "howdah.db"))
+		if err := refuseMoved(dataDir); err != nil {
+			return nil, err
+		}
+		return db.Open(ctx, filepath.Join(dataDir, sqliteFile))
 	}
 	if !db.IsPostgres(url) {
 		return nil, ErrDatabaseURL
@@ -153,6 +157,7 @@ func assemble(ctx context.Context, database *db.DB, config Config, shared sharin
 	if err := guard(&d, config.Access); err != nil {
 		return d, err
 	}
+	d.Backup = backup.Source{DB: database, DataDir: config.DataDir, SecretsKeyFile: config.secretsKeyFile()}
 	glances := &cluster.Glances{}
 	if d.Store, err = openStore(ctx, database, d.Operations, glances, config, shared); err != nil {
 		return d, err
@@ -226,7 +231,7 @@ func routes(domains httpapi.Domains, info Info) http.Handler {
 
 // ResetPassword sets a user's password and enables the user, for someone who can read the database.
 func ResetPassword(ctx context.Context, dataDir, databaseURL, user, password string) (err error) {
-	if _, err := os.Stat(filepath.Join(dataDir, "howdah.db")); err != nil && databaseURL == "" {
+	if _, err := os.Stat(filepath.Join(dataDir, sqliteFile)); err != nil && databaseURL == "" {
 		return fmt.Errorf("cannot find a server's database: %w", err)
 	}
 	database, err := openDatabase(ctx, dataDir, databaseURL)

@@ -50,6 +50,12 @@ func (s *Store) Collect(ctx context.Context, keep Retention, dryRun bool) (Colle
 	return collected, errors.Join(s.remove(ctx, now, collected.Removed), s.forgetHooks(unfinished))
 }
 
+// HoldArchives keeps Collect waiting until release is called.
+func (s *Store) HoldArchives() (release func()) {
+	s.collecting.RLock()
+	return s.collecting.RUnlock
+}
+
 // remove keeps the index of an archive that the record of a release or of an accepted plan still lists.
 func (s *Store) remove(ctx context.Context, now *state, archives []CollectedArchive) error {
 	unpublished, err := s.queryPlans(ctx, `id IN (SELECT plan_id FROM store_operations WHERE operation_id NOT IN (SELECT operation_id FROM store_publications))`)
