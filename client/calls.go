@@ -29,7 +29,7 @@ func (c *Client) ConsoleLink(ctx context.Context, lifetime time.Duration) (strin
 	if err != nil {
 		return "", err
 	}
-	return c.config.Server + "/login?link=" + token.Secret, nil
+	return c.Server() + "/login?link=" + token.Secret, nil
 }
 
 // OwnToken describes the token with which the client was made.

@@ -11,11 +11,10 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,6 +37,7 @@ type List[T any] struct {
 // Config says how to reach a server.
 type Config struct {
 	// Server is a URL. A bare host:port means HTTP on loopback, and HTTPS elsewhere.
+	// The servers of one installation can be listed with commas. The next is used when one fails to answer.
 	Server string
 	// Token is a login or API token. Only the ways to log in and Healthy work without one.
 	Token string
@@ -45,32 +45,26 @@ type Config struct {
 	HTTP *http.Client
 }
 
-// Client talks to one server. It is safe for concurrent use.
-type Client struct{ config Config }
+// Client talks to one installation. It is safe for concurrent use.
+type Client struct {
+	config  Config
+	servers []string
+	// turn rises whenever the server in use fails to answer.
+	turn atomic.Int64
+}
 
-// New returns a client, without contacting the server.
+// New returns a client, without contacting a server.
 func New(config Config) (*Client, error) {
-	written := strings.TrimRight(strings.TrimSpace(config.Server), "/")
-	bare := !strings.Contains(written, "://")
-	if bare {
-		written = "https://" + written
+	servers, err := parseServers(config.Server)
+	if err != nil {
+		return nil, err
 	}
-	server, err := url.Parse(written)
-	if err != nil || server.Host == "" || server.Scheme != "http" && server.Scheme != "https" {
-		return nil, fmt.Errorf("%q is not the address of a server, such as https://howdah.example.com:8420", config.Server)
-	}
-	if address, _ := netip.ParseAddr(server.Hostname()); bare && (address.IsLoopback() || server.Hostname() == "localhost") {
-		server.Scheme = "http"
-	}
-	config.Server, config.Token = server.String(), strings.TrimSpace(config.Token)
+	config.Token = strings.TrimSpace(config.Token)
 	if config.HTTP == nil {
 		config.HTTP = http.DefaultClient
 	}
-	return &Client{config: config}, nil
+	return &Client{config: config, servers: servers}, nil
 }
-
-// Server returns the server's URL.
-func (c *Client) Server() string { return c.config.Server }
 
 type request struct {
 	method, path string
@@ -122,22 +116,16 @@ func (c *Client) submit(ctx context.Context, path string, body any) (Operation, 
 	r := request{method: http.MethodPost, path: path, body: body, header: http.Header{"Idempotency-Key": {cmp.Or(key, rand.Text())}}}
 	for attempt := 0; ; attempt++ {
 		operation, err := call[Operation](ctx, c, r)
-		var failed *net.OpError
-		neverSent := attempt == 0 && errors.As(err, &failed) && failed.Op == "dial"
-		if !errors.Is(err, ErrUnreachable) || neverSent || attempt == submitRetries || sleep(ctx, retryPause) != nil {
+		if !errors.Is(err, ErrUnreachable) || attempt == 0 && neverSent(err) || attempt == submitRetries || sleep(ctx, retryPause) != nil {
 			return operation, err
 		}
 	}
 }
 
 func (c *Client) sendOnce(ctx context.Context, r request) (*http.Response, error) {
-	sent, err := c.prepare(ctx, r)
+	response, err := c.reach(ctx, r)
 	if err != nil {
 		return nil, err
-	}
-	response, err := c.config.HTTP.Do(sent)
-	if err != nil {
-		return nil, c.unreachable(ctx, errors.Unwrap(err))
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return response, nil
@@ -148,6 +136,28 @@ func (c *Client) sendOnce(ctx context.Context, r request) (*http.Response, error
 		return nil, c.unreachable(ctx, err)
 	}
 	return nil, c.refusal(ctx, response, body)
+}
+
+// reach tries each server once, as long as it is safe to send the request again.
+func (c *Client) reach(ctx context.Context, r request) (*http.Response, error) {
+	for left := len(c.servers) - 1; ; left-- {
+		turn := c.turn.Load()
+		sent, err := c.prepare(ctx, c.serverAt(turn), r)
+		if err != nil {
+			return nil, err
+		}
+		response, err := c.config.HTTP.Do(sent)
+		if err == nil {
+			return response, nil
+		}
+		failure := c.unreachable(ctx, errors.Unwrap(err))
+		if ctx.Err() != nil {
+			return nil, failure
+		}
+		if c.turn.CompareAndSwap(turn, turn+1); left == 0 || r.method != http.MethodGet && !neverSent(err) {
+			return nil, failure
+		}
+	}
 }
 
 func (c *Client) do(ctx context.Context, r request, answer any) error {
@@ -164,12 +174,12 @@ func (c *Client) do(ctx context.Context, r request, answer any) error {
 		return nil
 	}
 	if err := json.Unmarshal(body, answer); err != nil {
-		return fmt.Errorf("cannot read the answer of %s: %w", c.config.Server, err)
+		return fmt.Errorf("cannot read the answer of %s: %w", c.Server(), err)
 	}
 	return nil
 }
 
-func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) {
+func (c *Client) prepare(ctx context.Context, server string, r request) (*http.Request, error) {
 	content, contentType, err := encode(r.body)
 	if err != nil {
 		return nil, err
@@ -177,7 +187,7 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 	if !r.outsideAPI {
 		r.path = Prefix + r.path
 	}
-	sent, err := http.NewRequestWithContext(ctx, r.method, c.config.Server+r.path, content)
+	sent, err := http.NewRequestWithContext(ctx, r.method, server+r.path, content)
 	if err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func (c *Client) refusal(ctx context.Context, response *http.Response, body []by
 		return c.unreachable(ctx, errors.New(cmp.Or(refusal.Message, response.Status)))
 	}
 	if refusal.Message == "" {
-		refusal.Message = fmt.Sprintf("%s answered %s: %.200s", c.config.Server, response.Status, bytes.TrimSpace(body))
+		refusal.Message = fmt.Sprintf("%s answered %s: %.200s", c.Server(), response.Status, bytes.TrimSpace(body))
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31); err == nil && status == http.StatusTooManyRequests {
 		refusal.RetryAfter = time.Duration(seconds) * time.Second
@@ -123,7 +123,7 @@ func (c *Client) unreachable(ctx context.Context, cause error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.As(cause, &untrusted):
-		return fmt.Errorf("cannot trust %s: %w", c.config.Server, cause)
+		return fmt.Errorf("cannot trust %s: %w", c.Server(), cause)
 	}
-	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.config.Server, cause)
+	return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.Server(), cause)
 }

@@ -77,7 +77,7 @@ func callSealed[T any](ctx context.Context, c *Client, path string, body func(Se
 		err = json.Unmarshal(plain, &answer)
 	}
 	if err != nil {
-		return answer, fmt.Errorf("cannot open the sealed answer of %s: %w", c.config.Server, err)
+		return answer, fmt.Errorf("cannot open the sealed answer of %s: %w", c.Server(), err)
 	}
 	return answer, nil
 }

@@ -66,7 +66,7 @@ func (c *Client) UploadPack(ctx context.Context, wanted PackUploadRequest) (Pack
 	case err != nil:
 		return PackUpload{}, err
 	case answer.ArchiveDigest != sent:
-		return PackUpload{}, fmt.Errorf("the archive has the digest %s, but %s received %s", sent, c.config.Server, answer.ArchiveDigest)
+		return PackUpload{}, fmt.Errorf("the archive has the digest %s, but %s received %s", sent, c.Server(), answer.ArchiveDigest)
 	case answer.Members == nil:
 		return PackUpload{ArchiveDigest: sent, Packs: []UploadedPack{answer.UploadedPack}}, nil
 	}

@@ -54,7 +54,7 @@ var policy = invert(map[rule][]string{
 	},
 	// get-software is what `howdah run` needs, and an archive belongs to no cluster.
 	operatorOfFile: {"plan", "plan-cluster", "get-software"},
-	administrator:  {"list-users", "list-audit-entries", "get-setup"},
+	administrator:  {"list-users", "list-audit-entries", "get-setup", "back-up", "import-software"},
 })
 
 // The routes of Ambari's API outside its store.

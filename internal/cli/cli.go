@@ -112,7 +112,7 @@ func newRoot() *cobra.Command {
 		maintenanceCommand(), upgradeCommand(), purgeCommand(), operationsCommand())
 	add("Racks", racksCommand(), nodesCommand())
 	add("Config and discovery", configCommand(), exportCommand(), importCommand(), secretCommand(), discoveryCommand(), runCommand())
-	add("Packs", storeCommand(), packCommand())
+	add("Packs", storeCommand(), packCommand(), softwareCommand())
 	add("Hosts and access", hostsCommand(), consoleCommand(), loginCommand(), passwordCommand(), tokenCommand(), userCommand(), auditCommand())
 	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) {
 		view.Printer{Writer: os.Stdout}.Line("howdah version %s", root.Version)

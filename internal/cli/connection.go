@@ -28,7 +28,7 @@ type connection struct {
 }
 
 func (c *connection) addFlags(command *cobra.Command) {
-	command.Flags().StringVar(&c.Server, "server", "", "the server's URL (default $HOWDAH_SERVER, the last login's, or "+defaultListen+")")
+	command.Flags().StringVar(&c.Server, "server", "", "the server's URL, or several with commas (default $HOWDAH_SERVER, the last login's, or "+defaultListen+")")
 	command.Flags().StringVar(&c.CAFile, "ca-file", "", "a PEM file with the CA to trust (default $HOWDAH_CA_FILE)")
 }
 
@@ -43,7 +43,7 @@ func (c *connection) open() (*client.Client, error) {
 		return nil, err
 	}
 	// A saved token goes only to the server that gave it.
-	if c.Server = named.Server(); c.Server != saved.Server {
+	if c.Server = named.ServerList(); c.Server != saved.Server {
 		saved = connection{}
 	}
 	c.Token = cmp.Or(os.Getenv("HOWDAH_TOKEN"), saved.Token)

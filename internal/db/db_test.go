@@ -83,11 +83,29 @@ func TestBlobs(t *testing.T) {
 	})
 }
 
-func TestNewerSchemaIsRefused(t *testing.T) {
+func TestNewerSchemaIsRefusedUntouched(t *testing.T) {
 	dbtest.EachLocation(t, func(t *testing.T, location string) {
-		exec(t, dbtest.Open(t, location), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, TRUE)`)
-		if _, err := db.Open(t.Context(), location); err == nil || !strings.Contains(err.Error(), "newer Howdah (schema 99999") {
+		database := dbtest.Open(t, location)
+		exec(t, database, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (99999, TRUE)`)
+		// The file's bytes, or the rows that PostgreSQL's transactions have written to its catalog and to the list of versions.
+		state := func() (content []byte) {
+			var err error
+			if db.IsPostgres(location) {
+				err = database.QueryRowContext(t.Context(), `SELECT string_agg(x, ' ' ORDER BY x) FROM
+					(SELECT xmin::text AS x FROM pg_class UNION ALL SELECT xmin::text FROM goose_db_version) AS written`).Scan(&content)
+			} else {
+				must(t, database.Close())
+				content, err = os.ReadFile(location)
+			}
+			must(t, err)
+			return content
+		}
+		before := state()
+		if _, err := db.Open(t.Context(), location); !errors.Is(err, db.ErrNewer) || !strings.Contains(err.Error(), "newer Howdah (schema 99999") {
 			t.Errorf("Open = %v", err)
+		}
+		if !bytes.Equal(state(), before) {
+			t.Error("the database has changed")
 		}
 	})
 }

@@ -21,6 +21,7 @@ import (
 	"howdah.dev/howdah/internal/fleet"
 	"howdah.dev/howdah/internal/lease"
 	"howdah.dev/howdah/internal/operation"
+	"howdah.dev/howdah/internal/software"
 	"howdah.dev/howdah/internal/store"
 	"howdah.dev/howdah/internal/version"
 )
@@ -36,6 +37,7 @@ type Domains struct {
 	Store      *store.Store
 	Blueprints blueprint.Registry
 	Operations *operation.Engine
+	Software   *software.Cache
 	Backup     backup.Source
 	Servers    func(context.Context) ([]lease.Server, error)
 	Log        *slog.Logger
@@ -63,6 +65,7 @@ func New(domains Domains) http.Handler {
 	a.hostRoutes()
 	a.serverRoutes()
 	a.backupRoutes()
+	a.softwareRoutes()
 	a.planRoutes()
 	a.clusterRoutes()
 	a.summaryRoutes()

@@ -167,6 +167,7 @@ func assemble(ctx context.Context, database *db.DB, config Config, shared sharin
 		return d, err
 	}
 	cache.MirrorTo(shared.mirror)
+	d.Software = cache
 	if d.Fleet, err = fleet.New(ctx, database, d.Auth, cache, config.Log); err != nil {
 		return d, err
 	}

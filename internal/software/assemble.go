@@ -32,12 +32,29 @@ var assembledTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 var mavenTurn = make(turn, 1)
 
 // fetchLock writes the jars of a lock to target as a tar. Maven works beside target.
-func fetchLock(ctx context.Context, content []byte, target string, status *status) (Artifact, error) {
-	lock, err := maven.ParseLock(content)
+func fetchLock(ctx context.Context, o Origin, target string, status *status) (Artifact, error) {
+	lock, err := maven.ParseLock(o.Lock)
 	if err != nil {
 		return Artifact{}, err
 	}
-	paths, err := resolve(ctx, lock, filepath.Dir(target), status)
+	paths := map[maven.Coordinates]string{}
+	if o.Jars != "" {
+		for _, entry := range lock {
+			paths[entry.Coordinates] = filepath.Join(o.Jars, entry.SHA256)
+		}
+	} else if paths, err = resolveOnServer(ctx, lock, filepath.Dir(target), status); err != nil {
+		return Artifact{}, err
+	}
+	artifact, err := assemble(ctx, lock, paths, target, status)
+	if err != nil {
+		_ = os.Remove(target)
+		return Artifact{}, fmt.Errorf("cannot assemble the jars of the Maven lock: %w", err)
+	}
+	return artifact, nil
+}
+
+func resolveOnServer(ctx context.Context, lock maven.Lock, workDir string, status *status) (map[maven.Coordinates]string, error) {
+	paths, err := resolve(ctx, lock, workDir, status)
 	if errors.Is(err, maven.ErrNotInstalled) {
 		advice := "install Apache Maven on the server"
 		if command := InstallCommand(map[string][]string{"apt": {"maven"}, "dnf": {"maven"}}); command != "" {
@@ -46,14 +63,9 @@ func fetchLock(ctx context.Context, content []byte, target string, status *statu
 		err = fmt.Errorf("%w; %s", err, advice)
 	}
 	if err != nil {
-		return Artifact{}, fmt.Errorf("cannot fetch the jars of the Maven lock: %w", err)
+		return nil, fmt.Errorf("cannot fetch the jars of the Maven lock: %w", err)
 	}
-	artifact, err := assemble(ctx, lock, paths, target, status)
-	if err != nil {
-		_ = os.Remove(target)
-		return Artifact{}, fmt.Errorf("cannot assemble the jars of the Maven lock: %w", err)
-	}
-	return artifact, nil
+	return paths, nil
 }
 
 func resolve(ctx context.Context, lock maven.Lock, workDir string, status *status) (map[maven.Coordinates]string, error) {

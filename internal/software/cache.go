@@ -170,7 +170,7 @@ func (c *Cache) fetch(ctx context.Context, key string, o Origin, status *status)
 	case len(o.Lock) == 0:
 		artifact, err = fetchArchive(ctx, o, target, c.patience, status)
 	case o.URL == "":
-		artifact, err = fetchLock(ctx, o.Lock, target, status)
+		artifact, err = fetchLock(ctx, o, target, status)
 	default:
 		err = errors.New("cannot fetch software that has both an archive and a Maven lock")
 	}

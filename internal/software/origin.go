@@ -21,6 +21,8 @@ type Origin struct {
 	Checksum string
 	// Lock is the content of a Maven lock.
 	Lock []byte
+	// Jars, if set, is a directory that has the lock's jars by their SHA-256, so that Maven is not needed.
+	Jars string `json:"-"`
 	// Archive is the digest of a pack, and Dir lies in it. Whoever fetches it opens the pack as Files.
 	Archive, Dir string
 	Files        fs.FS `json:"-"`

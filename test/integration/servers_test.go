@@ -79,3 +79,14 @@ func TestServersOutliveACrashOfPostgreSQL(t *testing.T) {
 		p.awaitHealth(true)
 	}
 }
+
+func TestAHookOfAFormerCoordinatorDoesNotRunAgain(t *testing.T) {
+	t.Parallel()
+	s, peers := severalServers(t, dbtest.Postgres(t), 2)
+	id, effects, release := s.installWithSlowHook()
+	defer release()
+	peers[0].signal(syscall.SIGTERM)
+	check(t, peers[0].command.Wait())
+	s.resolveUnknownHook(id)
+	wantEqual(t, "the effects", readFile(t, effects), "ran\n")
+}

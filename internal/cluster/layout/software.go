@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"strings"
 
 	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/pack"
@@ -25,20 +24,21 @@ func (b *builder) software(service *Service) render.Software {
 	chosen := render.Software{Name: known.Name, Version: version, Packages: source.Packages, Expect: known.Expect}
 	switch {
 	case source.Maven != "":
-		lock := service.Definition.Content(source.Maven)
-		chosen.Key = digest.Of(lock)
-		b.Origins[chosen.Key] = software.Origin{Lock: lock}
+		chosen.Key = b.origin(software.Origin{Lock: service.Definition.Content(source.Maven)})
 	case source.Archive != "":
-		// The checksum alone, so that a change of mirror restarts nothing.
-		hex := source.Checksum[strings.Index(source.Checksum, ":")+1:]
-		chosen.Key = digest.Of([]byte(strings.ToLower(strings.TrimSpace(hex))))
-		b.Origins[chosen.Key] = software.Origin{URL: source.Archive, Checksum: source.Checksum}
+		chosen.Key = b.origin(software.Origin{URL: source.Archive, Checksum: source.Checksum})
 	case len(source.Find) > 0:
 		chosen.Find, chosen.Suppress = source.Find, source.Suppress
 	default:
 		chosen.Home = path.Clean(source.Path)
 	}
 	return chosen
+}
+
+func (b *builder) origin(o software.Origin) (key string) {
+	key = o.Key()
+	b.Origins[key] = o
+	return key
 }
 
 // source follows a used service that runs from the same software, unless the file says otherwise.

@@ -1,0 +1,43 @@
+package software
+
+import (
+	"bytes"
+	"path/filepath"
+	"testing"
+
+	"howdah.dev/howdah/internal/digest"
+)
+
+func TestAnExportIsCheckedAndThenNeedsNoSource(t *testing.T) {
+	archive, content := filepath.Join(t.TempDir(), "app.tar"), tarOf(t, regular("app/bin", "the program"))
+	write(t, archive, string(content))
+	items := []Item{{"jars", "1", Origin{Lock: []byte(tinyLock)}}, {"app", "2", Origin{URL: archive, Checksum: "SHA256:" + digest.Of(content)}}}
+	outside, site := newTestCache(t, t.TempDir()), newTestCache(t, t.TempDir())
+	var export bytes.Buffer
+	check(t, outside.Export(t.Context(), &export, items, nil))
+	assembled, err := outside.Fetch(t.Context(), items[0].Key(), items[0].Origin, nil)
+	check(t, err)
+	write(t, archive, "gone")
+	t.Setenv("PATH", "") // there is no Maven at the site
+
+	changed := func(old, replacement string) []byte {
+		return bytes.Replace(export.Bytes(), []byte(old), []byte(replacement), 1)
+	}
+	for complaint, damaged := range map[string][]byte{
+		"the archive of app 2: the content does not match":  changed("the program", "the pr0gram"),
+		"0.12.0.jar of jars 1: the content does not match":  changed("META-INF/MANIFEST.MF", "META-INF/MANIFEST.MG"),
+		"has format 2, and this release reads only up to 1": changed(`"howdah_software":1`, `"howdah_software":2`),
+		"cut short":                         export.Bytes()[:export.Len()/2],
+		"not from `howdah software export`": content,
+	} {
+		_, err := site.Import(t.Context(), bytes.NewReader(damaged))
+		wantError(t, err, complaint)
+	}
+	same(t, "what refused imports left", filesBelow(t, site.dir), []string{locksDir + "/" + importDir})
+
+	for _, present := range []bool{false, true} {
+		imported, err := site.Import(t.Context(), bytes.NewReader(export.Bytes()))
+		check(t, err)
+		same(t, "the import", imported, []Imported{{"jars", "1", assembled, present}, {"app", "2", artifactOf(content), present}})
+	}
+}
