@@ -28,7 +28,7 @@ linters:
           allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/, howdah.dev/howdah/api/]
         foundations:
           files:
-            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,limit,local,mpack,operation,pack,predicate,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
+            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,lease,limit,local,mpack,operation,pack,predicate,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/internal/agent, desc: a foundation must not import a domain}
@@ -38,8 +38,8 @@ linters:
             - {pkg: howdah.dev/howdah/internal/store, desc: a foundation must not import a domain}
         below-the-front-ends:
           files:
-            - "**/internal/{access,agent,alert,auth,authoring,blueprint,cluster,fleet,store}/**"
-            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,limit,local,mpack,operation,pack,predicate,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
+            - "**/internal/{access,agent,alert,auth,authoring,backup,blueprint,cluster,fleet,offline,store}/**"
+            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,lease,limit,local,mpack,operation,pack,predicate,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/client, desc: only front ends speak the API's types}

@@ -1,5 +1,5 @@
 // Command bench measures what is in bin/ against its targets, and fails if it misses one.
-// Run it with `make bench`. It has seven suites, and runs all unless it is given a name:
+// Run it with `make bench`. It has eight suites, and runs all unless it is given a name:
 //
 //	store      importing a large bundle, and working with a thousand packs
 //	deploy     `howdah apply`, against a script that starts the same daemons
@@ -8,6 +8,7 @@
 //	listeners  the operator addressing 500 Listeners, against clients that make the same writes
 //	console    every page, with 10,000 simulated hosts
 //	scale      an idle server and agent, and a server with 100, 1,000 and 10,000 simulated hosts
+//	failover   three servers on PostgreSQL, whose coordinator is killed, paused or stopped
 package main
 
 import (
@@ -27,13 +28,14 @@ const program = "bin/howdah"
 type benchmark func(ctx context.Context, rounds int, out *report) error
 
 var suites = map[string][]benchmark{
-	"":          {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit, benchListeners, benchConsole, benchIdle, benchScale},
+	"":          {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit, benchListeners, benchConsole, benchIdle, benchScale, benchFailover},
 	"store":     {benchBundles, benchCatalog},
 	"deploy":    {benchDeploy},
 	"config":    {benchConfig},
 	"racks":     {benchScript, benchAudit},
 	"listeners": {benchListeners},
 	"console":   {benchConsole},
+	"failover":  {benchFailover},
 	"scale":     {benchIdle, benchScale},
 }
 
@@ -41,7 +43,7 @@ func main() {
 	log.SetFlags(0)
 	rounds := flag.Int("rounds", 3, "how often to take each figure")
 	flag.Usage = func() {
-		log.Print("usage: bench [-rounds N] [store | deploy | config | racks | listeners | console | scale]")
+		log.Print("usage: bench [-rounds N] [store | deploy | config | racks | listeners | console | scale | failover]")
 		flag.PrintDefaults()
 	}
 	flag.Parse()

@@ -31,7 +31,7 @@ var (
 	peakLine  = regexp.MustCompile(`VmHWM:\s+(\d+) kB`)
 )
 
-// server is `howdah server`, on SQLite, with a directory to itself.
+// server is `howdah server`, on SQLite unless its flags say otherwise, with a directory to itself.
 type server struct {
 	dir, password string
 	url, token    string
@@ -39,9 +39,11 @@ type server struct {
 	exited        chan struct{}
 	// listen and agentListen are the addresses of the next start.
 	listen, agentListen string
-	firstStart          time.Duration
-	agents              []*exec.Cmd
-	simulated           []*simulatedHost
+	// flags are added to its command line. With entrances, simulated hosts dial those addresses.
+	flags, entrances []string
+	firstStart       time.Duration
+	agents           []*exec.Cmd
+	simulated        []*simulatedHost
 }
 
 // withServer calls work with a new server, and then removes it.
@@ -109,6 +111,7 @@ func (s *server) launch() error {
 	}
 	defer func() { _ = log.Close() }() // the server has its own copy
 	command := exec.Command(program, "server", "--data-dir", filepath.Join(s.dir, "data"), "--listen", s.listen, "--agent-listen", s.agentListen)
+	command.Args = append(command.Args, s.flags...)
 	// Nothing else, since the user's HOWDAH_DATABASE, say, is meant for a real server.
 	command.Env = []string{"HOWDAH_ADMIN_PASSWORD=" + s.password}
 	command.Stderr, command.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}

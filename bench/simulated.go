@@ -85,7 +85,7 @@ func (s *server) simulate(ctx context.Context, api *client.Client, names []strin
 			err := os.MkdirAll(dir, 0o700)
 			var own *link.Link
 			if err == nil {
-				own, err = link.New(link.Config{Servers: []string{address}, Token: token.Secret, Name: names[i], StateDir: dir, Log: slog.New(slog.DiscardHandler)})
+				own, err = link.New(link.Config{Servers: s.serversFor(i, address), Token: token.Secret, Name: names[i], StateDir: dir, Log: slog.New(slog.DiscardHandler)})
 			}
 			if err == nil {
 				err = own.Keep(ctx, func(stream *link.Stream) error { host.serve(stream, connected); return nil })

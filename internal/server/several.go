@@ -16,6 +16,7 @@ import (
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/db/depot"
 	"howdah.dev/howdah/internal/entrance"
+	"howdah.dev/howdah/internal/httpapi"
 	"howdah.dev/howdah/internal/lease"
 	"howdah.dev/howdah/internal/secret/vault"
 )
@@ -48,6 +49,9 @@ func runAmongOthers(ctx context.Context, config Config) (err error) {
 	}
 	// What would keep this server from taking over must show now, and not when it is needed.
 	if _, err := trustedKeys(config); err != nil {
+		return err
+	}
+	if err := guard(&httpapi.Domains{DB: m.db, Auth: access, Log: config.Log}, config.Access); err != nil {
 		return err
 	}
 	if m.doors, err = openDoors(config, access.CA()); err != nil {

@@ -101,6 +101,8 @@ func TestABackupRestoresIntoTheOtherDatabase(t *testing.T) {
 		wantEqual(t, "the processes", s.pids(), running)
 		s.wantEvents()
 
+		s.succeed(s.api.Start(s.ctx, wholeShop)) // to the backup, it is being stopped
+
 		// A new host needs the secret, the software and the CA.
 		check(t, os.Remove(filepath.Join(s.dir, "toy.tar")))
 		s.startAgents("w3")

@@ -1,9 +1,12 @@
 package integration
 
 import (
+	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -26,6 +29,7 @@ func TestAnOperationOutlivesItsCoordinator(t *testing.T) {
 	check(t, os.RemoveAll(filepath.Join(peers[1].dir, "software")))
 	s.startAgents("w3")
 	s.succeed(s.submit(s.plan(shopOn("m1, w1, w2, w3"))))
+	s.wantEvents("start worker@w3")
 
 	peers[0].start()
 	peers[0].awaitHealth(true)
@@ -89,4 +93,49 @@ func TestAHookOfAFormerCoordinatorDoesNotRunAgain(t *testing.T) {
 	check(t, peers[0].command.Wait())
 	s.resolveUnknownHook(id)
 	wantEqual(t, "the effects", readFile(t, effects), "ran\n")
+}
+
+// cuttableLink returns a way to a database, and a function after which nothing passes it and nothing is refused.
+func cuttableLink(t *testing.T, location string) (through string, cut func()) {
+	target, err := url.Parse(location)
+	check(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	socket := filepath.Join(target.Query().Get("host"), ".s.PGSQL.5432")
+	var isCut atomic.Bool
+	pump := func(to, from net.Conn) {
+		buffer := make([]byte, 32<<10)
+		for n, err := from.Read(buffer); err == nil && !isCut.Load(); n, err = from.Read(buffer) {
+			_, _ = to.Write(buffer[:n]) // the other pump notices
+		}
+		if isCut.Load() {
+			<-t.Context().Done()
+		}
+		_ = to.Close()
+	}
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			if far, err := net.Dial("unix", socket); err == nil {
+				go pump(near, far)
+				go pump(far, near)
+			}
+		}
+	}()
+	target.Host, target.RawQuery = listener.Addr().String(), "sslmode=disable"
+	return target.String(), func() { isCut.Store(true) }
+}
+
+func TestACoordinatorThatLosesTheDatabaseLetsItsAgentsGo(t *testing.T) {
+	t.Parallel()
+	direct := dbtest.Postgres(t)
+	through, cut := cuttableLink(t, direct)
+	s, peers := severalServers(t, through, 2)
+	peers[1].signal(syscall.SIGTERM)
+	check(t, peers[1].command.Wait())
+	s.config.Database = direct
+	peers[1].start()
+	peers[1].awaitHealth(true)
+	s.interrupt(func(client.Operation) { cut() })
+	peers[0].awaitHealth(false)
 }

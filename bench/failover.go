@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"syscall"
+	"time"
+
+	"howdah.dev/howdah/client"
+	"howdah.dev/howdah/internal/db/dbtest"
+)
+
+const (
+	failoverHosts  = 100
+	failoverTarget = 10 // seconds
+	failoverPoll   = 50 * time.Millisecond
+)
+
+// trio is three servers on one PostgreSQL. The first is the coordinator.
+type trio struct {
+	postgres dbtest.Private
+	servers  []*server
+	token    string
+}
+
+func benchFailover(ctx context.Context, rounds int, out *report) error {
+	signal := func(signal syscall.Signal) func(*trio) error {
+		return func(t *trio) error { return t.servers[0].command.Process.Signal(signal) }
+	}
+	out.heading("Three servers and %d simulated hosts: the longest time after a fault", failoverHosts)
+	for _, fault := range []struct {
+		name  string
+		cause func(*trio) error
+	}{
+		{"kill -9", signal(syscall.SIGKILL)},
+		{"SIGSTOP", signal(syscall.SIGSTOP)},
+		{"SIGTERM", signal(syscall.SIGTERM)},
+		{"PostgreSQL's crash", func(t *trio) error { return t.postgres.Crash(func() {}) }},
+	} {
+		var answered, connected times
+		for range rounds {
+			answer, connect, err := timeFailover(ctx, fault.cause)
+			if err != nil {
+				return fmt.Errorf("%s: %w", fault.name, err)
+			}
+			answered, connected = append(answered, answer), append(connected, connect)
+		}
+		out.gate(fault.name+": a new coordinator answers", inSeconds, slices.Max(answered).Seconds(), failoverTarget)
+		out.gate(fault.name+": it has every agent", inSeconds, slices.Max(connected).Seconds(), failoverTarget)
+	}
+	return nil
+}
+
+func timeFailover(ctx context.Context, cause func(*trio) error) (answered, connected time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	t := &trio{}
+	if t.postgres, err = dbtest.StartPrivate(); err != nil {
+		return 0, 0, err
+	}
+	defer func() { err = errors.Join(err, t.remove()) }()
+	if err := t.start(ctx); err != nil {
+		return 0, 0, err
+	}
+	api, err := client.New(client.Config{Server: t.servers[2].url, Token: t.token})
+	if err != nil {
+		return 0, 0, err
+	}
+	stop, err := t.servers[0].simulate(ctx, api, hostNames(failoverHosts))
+	defer stop()
+	if err != nil {
+		return 0, 0, err
+	}
+
+	began := time.Now()
+	if err := cause(t); err != nil {
+		return 0, 0, err
+	}
+	// The old coordinator may answer for a moment yet, so the logs say when there is another.
+	for ; ctx.Err() == nil; time.Sleep(failoverPoll) {
+		if !slices.ContainsFunc(t.servers, func(s *server) bool { return s.logged(laterTermLine) != "" }) {
+			continue
+		}
+		hosts, err := api.Hosts(ctx)
+		if err != nil {
+			return 0, 0, err
+		} else if answered == 0 {
+			answered = time.Since(began)
+		}
+		if !slices.ContainsFunc(hosts, func(h client.Host) bool { return !h.Online }) {
+			return answered, time.Since(began), nil
+		}
+	}
+	return 0, 0, ctx.Err()
+}
+
+var laterTermLine = regexp.MustCompile(`msg="this server coordinates" epoch=([2-9])`)
+
+func (t *trio) start(ctx context.Context) (err error) {
+	password := rand.Text()
+	for range 3 {
+		s := &server{password: password, listen: anyPort, agentListen: anyPort}
+		if s.dir, err = os.MkdirTemp("", "howdah-bench"); err != nil {
+			return err
+		}
+		t.servers = append(t.servers, s)
+		s.flags = []string{"--database", t.postgres.Location(), "--secrets-key-file", filepath.Join(t.servers[0].dir, "secrets.key")}
+		if _, err := s.restart(ctx); err != nil {
+			return err
+		}
+		t.servers[0].entrances = append(t.servers[0].entrances, s.logged(agentsLine))
+	}
+	api, err := client.New(client.Config{Server: t.servers[0].url})
+	if err != nil {
+		return err
+	}
+	login, err := api.Login(ctx, client.Credentials{User: "admin", Password: password})
+	t.token = login.Secret
+	return err
+}
+
+func (t *trio) remove() (err error) {
+	for _, s := range t.servers {
+		if s.command != nil {
+			_ = s.command.Process.Signal(syscall.SIGCONT) // it fails only if the server is gone
+		}
+		s.stop()
+		err = errors.Join(err, os.RemoveAll(s.dir))
+	}
+	return errors.Join(err, t.postgres.Stop())
+}
+
+// serversFor has each simulated host begin at another server.
+func (s *server) serversFor(host int, own string) []string {
+	if len(s.entrances) == 0 {
+		return []string{own}
+	}
+	first := host % len(s.entrances)
+	return slices.Concat(s.entrances[first:], s.entrances[:first])
+}
