@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,7 +23,12 @@ const (
 	slowestReturn    = 60  // s
 )
 
+// hopeless ends a wait whose target is long missed.
+const hopeless = 5 * time.Minute
+
 var scaleSizes = flag.String("sizes", "100,1000,10000", "the numbers of hosts that the suite scale simulates")
+
+var lostAgentLine = regexp.MustCompile(`msg="agent disconnected" .*reason=(.*)`)
 
 // siteChanges are what an operator would call a config change on every host.
 var siteChanges = []struct {
@@ -80,6 +86,9 @@ func measureSite(ctx context.Context, s *server, hosts []string, out *report) er
 		func(ctx context.Context) error { return at.rest(ctx, "after the restart") },
 	} {
 		if err := measure(ctx); err != nil {
+			if reason := s.logged(lostAgentLine); reason != "" {
+				err = fmt.Errorf("%w\nthe server lost an agent, as it does on a machine that is starved of CPU: %s", err, reason)
+			}
 			return err
 		}
 	}
@@ -152,6 +161,8 @@ func (s *site) plan(ctx context.Context) (client.Plan, time.Duration, error) {
 // apply follows the operation to its end, as `howdah apply` does.
 func (s *site) apply(ctx context.Context, plan client.Plan) (time.Duration, error) {
 	s.tell("its apply")
+	ctx, cancel := context.WithTimeout(ctx, hopeless)
+	defer cancel()
 	began := time.Now()
 	operation, err := s.api.Apply(ctx, plan.ID, client.ApplyRequest{})
 	if err == nil {
@@ -171,7 +182,7 @@ func (s *site) comeBack(ctx context.Context) error {
 	if _, err := s.restart(ctx); err != nil {
 		return err
 	}
-	for ; time.Since(began) < 5*slowestReturn*time.Second; time.Sleep(250 * time.Millisecond) {
+	for ; time.Since(began) < hopeless; time.Sleep(250 * time.Millisecond) {
 		offline, err := s.api.FindHosts(ctx, client.Filter{Attention: true, Limit: 1})
 		if err != nil {
 			return err

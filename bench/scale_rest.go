@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// restTime is some rounds of the agents' pings.
+	// restTime spans some rounds of the agents' pings.
 	settleTime, restTime = 5 * time.Second, 10 * time.Second
 
 	mostIdleServer = 64 // MiB
