@@ -9,11 +9,12 @@ import (
 
 	"howdah.dev/howdah/client"
 	"howdah.dev/howdah/internal/db"
+	"howdah.dev/howdah/internal/server"
 )
 
 func TestPruningKeepsWhatPlansAndHostsNeed(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, s *site) {
-		s.config.Retention.History = 100 * time.Millisecond
+		s.config.Retention = server.Retention{History: 100 * time.Millisecond, Audit: time.Hour}
 		s.open("m1", "w1", "w2")
 		first := s.succeed(s.submit(s.plan(shop)))
 		s.apply(shopWith("worker: {mode: fast}"))
@@ -51,5 +52,13 @@ func TestPruningKeepsWhatPlansAndHostsNeed(t *testing.T) {
 		eventually(t, "a round has seen the open plan's instances", func() bool { return unusedWith(oldWorker) == 2 })
 		s.succeed(s.submit(plan))
 		wantEqual(t, "the next plan is empty", s.plan(shop).Empty, true)
+
+		var oldest, now int64
+		check(t, database.QueryRowContext(s.ctx, `SELECT MIN(id) FROM audit_entries`).Scan(&oldest))
+		wantEqual(t, "the audit log has its own setting", time.UnixMicro(oldest).Before(first.CreatedAt), true)
+		check(t, errorOf(database.ExecContext(s.ctx, `UPDATE audit_entries SET id = 1 WHERE id = $1`, oldest)))
+		eventually(t, "an old entry is pruned", func() bool {
+			return database.QueryRowContext(s.ctx, `SELECT MIN(id) FROM audit_entries`).Scan(&now) == nil && now > oldest
+		})
 	})
 }
