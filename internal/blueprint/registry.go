@@ -7,13 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 	"time"
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/secret/vault"
 )
 
-var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,99}$`)
+// validName is compiled on demand. It takes 4 MB, which every agent would hold.
+var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,99}$`) })
 
 // Registry keeps blueprints by name. Each is sealed whole, since no rule finds every password in one.
 type Registry struct {
@@ -29,7 +31,7 @@ type Entry struct {
 
 // Add registers a blueprint that has no mistakes of its own.
 func (r Registry) Add(ctx context.Context, site Site, entry Entry, content []byte, checkTopology bool) error {
-	if !validName.MatchString(entry.Name) {
+	if !validName().MatchString(entry.Name) {
 		return refuse(ErrInvalid, "%q cannot name a blueprint: use up to 100 letters, digits, dots, dashes, underscores and spaces", entry.Name)
 	}
 	c, _, err := newConverter(site, content)
@@ -64,7 +66,7 @@ func (r Registry) List(ctx context.Context) ([]Entry, error) {
 }
 
 func valueID(ctx context.Context, q db.Querier, statement, name string) (id string, err error) {
-	if err = sql.ErrNoRows; validName.MatchString(name) {
+	if err = sql.ErrNoRows; validName().MatchString(name) {
 		err = q.QueryRowContext(ctx, statement, name).Scan(&id)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
