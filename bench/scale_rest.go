@@ -74,15 +74,16 @@ func benchIdle(ctx context.Context, rounds int, out *report) error {
 			return err
 		}
 		time.Sleep(settleTime)
-		var largest uint64
+		var largest, own uint64
 		for _, agent := range s.agents {
-			memory, err := (&process.Process{Pid: int32(agent.Process.Pid)}).MemoryInfo()
+			memory, err := (&process.Process{Pid: int32(agent.Process.Pid)}).MemoryInfoEx()
 			if err != nil {
 				return fmt.Errorf("cannot read an agent's memory: %w", err)
 			}
-			largest = max(largest, memory.RSS)
+			largest, own = max(largest, memory.RSS), max(own, memory.RSS-memory.Shared)
 		}
 		out.gate(fmt.Sprintf("the memory of the largest of %d real agents", hostCount), inMebibytes, mebibytes(int64(largest)), mostIdleAgent)
+		out.note("  without the pages of the program's file", inMebibytes, mebibytes(int64(own)))
 		return nil
 	})
 }
