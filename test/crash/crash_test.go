@@ -58,7 +58,8 @@ func (s *scenario) killEverywhere(t *testing.T, from site, kills *atomic.Int64) 
 		total += counts[sort]
 		for i := range counts[sort] {
 			target, want := moment{sort, i + 1}, unkilled
-			if target == (moment{beforeCommit, 1}) {
+			// The first commit of a request is its entry in the audit log.
+			if slices.Contains([]moment{{beforeCommit, 1}, {afterCommit, 1}, {beforeCommit, 2}}, target) {
 				want = lost
 			}
 			rounds.Go(func() error {

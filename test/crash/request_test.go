@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"howdah.dev/howdah/internal/ambari"
@@ -58,7 +59,7 @@ func (r *round) try(asked request) (answer, error) {
 	var body io.Reader
 	if archive, isArchive := asked.body.([]byte); isArchive {
 		half := len(archive) / 2
-		body = io.MultiReader(bytes.NewReader(archive[:half]), halfway{r, namesIn(r.dataDir)}, bytes.NewReader(archive[half:]))
+		body = io.MultiReader(bytes.NewReader(archive[:half]), halfway{r, &r.server.killed, namesIn(r.dataDir)}, bytes.NewReader(archive[half:]))
 	} else if asked.body != nil {
 		content, err := json.Marshal(asked.body)
 		must(r.t, err)
@@ -81,13 +82,18 @@ func (r *round) try(asked request) (answer, error) {
 
 // halfway is an empty part of an upload. It is a moment, once the server has begun to store the rest.
 type halfway struct {
-	round  *round
+	round *round
+	// killed can be set before anything is stored, as the audit log comes first.
+	killed *atomic.Bool
 	before []string
 }
 
 func (h halfway) Read([]byte) (int, error) {
 	r := h.round
 	for r.ctx.Err() == nil && slices.Equal(h.before, namesIn(r.dataDir)) {
+		if h.killed.Load() {
+			return 0, io.ErrUnexpectedEOF
+		}
 		time.Sleep(pollInterval)
 	}
 	r.reach(midUpload)
