@@ -12,4 +12,4 @@ type Recall struct {
 }
 
 // RecallKey tells the hooks apart whose members are kept.
-func (h *Hook) RecallKey() string { return h.Ref.String() + " " + h.Key }
+func (h *Hook) RecallKey() string { return h.String() + " " + h.Key }
