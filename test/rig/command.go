@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -44,7 +45,7 @@ func (r *Rig) run(as *syscall.Credential, input string, args []string) Result {
 	ctx, cancel := context.WithTimeout(r.T.Context(), steps.Patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	command := exec.CommandContext(ctx, program(), args...)
+	command := exec.CommandContext(ctx, cmp.Or(r.earlier, program()), args...)
 	command.Dir, command.WaitDelay, command.SysProcAttr = r.Dir, stopTime, &syscall.SysProcAttr{Credential: as}
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &stdout, &stderr
 	command.Env = environment(slices.Concat([]string{

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,7 +47,7 @@ func (r *Rig) LogFile(name string) string { return filepath.Join(r.Dir, name+".l
 // ordinaryOwner makes a directory for the test's user or, in place of root, for nobody.
 func (r *Rig) ordinaryOwner(dir string) *syscall.Credential {
 	const nobody = 65534
-	r.Must(os.Mkdir(dir, 0o755))
+	r.Must(os.MkdirAll(dir, 0o755))
 	if os.Geteuid() != 0 {
 		return nil
 	}
@@ -59,7 +60,7 @@ func (r *Rig) start(name string, as *syscall.Credential, variable string, args .
 	log, err := os.OpenFile(r.LogFile(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	r.Must(err)
 	defer func() { _ = log.Close() }() // the daemon has its own copy
-	command := exec.Command(program(), args...)
+	command := exec.Command(cmp.Or(r.earlier, program()), args...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = "/", environment(variable), log, log
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: as, Pdeathsig: syscall.SIGTERM}
 	r.Must(command.Start())
@@ -72,12 +73,22 @@ func (r *Rig) start(name string, as *syscall.Credential, variable string, args .
 	}()
 }
 
+func (d *daemon) stop() {
+	_ = d.process.Signal(syscall.SIGTERM) // it fails only if the daemon is gone
+	kill := time.AfterFunc(stopTime, func() { _ = d.process.Kill() })
+	<-d.ended
+	kill.Stop()
+}
+
 func (r *Rig) close() {
+	r.Halt()
+	r.Must(os.RemoveAll(r.Dir))
+}
+
+// Halt ends the server, the agents and their services, and leaves their files.
+func (r *Rig) Halt() {
 	for _, d := range slices.Backward(r.daemons) {
-		_ = d.process.Signal(syscall.SIGTERM) // it fails only if the daemon is gone
-		kill := time.AfterFunc(stopTime, func() { _ = d.process.Kill() })
-		<-d.ended
-		kill.Stop()
+		d.stop()
 		if log, _ := os.ReadFile(r.LogFile(d.name)); r.T.Failed() {
 			r.T.Logf("the log of %s:\n%s", d.name, log)
 		}
@@ -92,7 +103,6 @@ func (r *Rig) close() {
 			signal = syscall.SIGKILL
 		}
 	}
-	r.Must(os.RemoveAll(r.Dir))
 }
 
 // services returns the test's own children that work below Dir. Main has made it the parent of orphans.

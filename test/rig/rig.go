@@ -49,8 +49,10 @@ type Rig struct {
 	// machine is the one address of a rig that is not on loopback.
 	machine       string
 	subnet, token string
-	addresses     int
-	daemons       []*daemon
+	// earlier, if set, is the howdah to run in the place of this code.
+	earlier   string
+	addresses int
+	daemons   []*daemon
 }
 
 // Host is an agent. Dir is its data directory.
@@ -64,7 +66,7 @@ func New(t *testing.T) *Rig {
 	t.Helper()
 	r := &Rig{Runner: steps.Runner{T: t}}
 	r.Must(build())
-	r.reserveSubnet()
+	r.reserveSubnet(anySubnet)
 	r.makeDirs()
 	r.startServer()
 	return r
@@ -96,9 +98,10 @@ func (r *Rig) makeDirs() {
 	r.ServerDir = filepath.Join(r.Dir, "server")
 }
 
-func (r *Rig) startServer() {
-	r.start("server", nil, "HOWDAH_ADMIN_PASSWORD="+password,
-		"server", "--data-dir", r.ServerDir, "--listen", r.serverAt(apiPort), "--agent-listen", r.serverAt(agentPort))
+func (r *Rig) startServer(flags ...string) {
+	r.start("server", nil, "HOWDAH_ADMIN_PASSWORD="+password, append([]string{
+		"server", "--data-dir", r.ServerDir, "--listen", r.serverAt(apiPort), "--agent-listen", r.serverAt(agentPort),
+	}, flags...)...)
 	r.Await("the server", func() error {
 		r.connect()
 		return r.API.Healthy(r.T.Context())
@@ -109,10 +112,12 @@ func (r *Rig) startServer() {
 	r.connect()
 }
 
+func anySubnet() string { return fmt.Sprintf("127.%d.%d.", 224+rand.N(24), rand.N(256)) }
+
 // reserveSubnet finds a /24 that no other rig has. A listener is the reservation.
-func (r *Rig) reserveSubnet() {
+func (r *Rig) reserveSubnet(propose func() string) {
 	r.Await("a free loopback subnet", func() error {
-		r.subnet = fmt.Sprintf("127.%d.%d.", 224+rand.N(24), rand.N(256))
+		r.subnet = propose()
 		listener, err := net.Listen("tcp", r.serverAt(reservedPort))
 		if err == nil {
 			r.T.Cleanup(func() { _ = listener.Close() })
@@ -150,7 +155,14 @@ func (r *Rig) Join(name string, flags ...string) *Host {
 	join, err := r.API.CreateToken(r.T.Context(), client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: int64(steps.Patience.Seconds())})
 	r.Must(err)
 	h.user = r.ordinaryOwner(h.Dir)
-	r.start(name, h.user, "HOWDAH_JOIN_TOKEN="+join.Secret, append([]string{
+	r.startAgent(h, join.Secret, flags...)
+	return h
+}
+
+func (r *Rig) startAgent(h *Host, token string, flags ...string) {
+	r.T.Helper()
+	name := h.Name
+	r.start(name, h.user, "HOWDAH_JOIN_TOKEN="+token, append([]string{
 		"agent", "--server", r.serverAt(agentPort), "--data-dir", h.Dir, "--name", name, "--address", h.IP, "--memory-mb", "2048",
 	}, flags...)...)
 	r.Await(name+" to be online", func() error {
@@ -160,7 +172,6 @@ func (r *Rig) Join(name string, flags ...string) *Host {
 		}
 		return err
 	})
-	return h
 }
 
 // Write puts a file below Dir, and returns its path.
