@@ -13,7 +13,7 @@ BIOME := @biomejs/biome@2.6.12
 
 CHART_VERSION := $(shell sed -n 's/^appVersion: "\(.*\)"/\1/p' deploy/helm/howdah/Chart.yaml)
 
-.PHONY: build dist images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube e2e-packages soak bench generate clean
+.PHONY: build dist images demo test lint lint-python e2e e2e-hosts e2e-console e2e-kube e2e-packages e2e-upgrade soak bench generate clean
 
 build:
 	go build -o bin/ ./cmd/howdah ./cmd/howdah-operator
@@ -72,8 +72,8 @@ $(GOLANGCI_LINT):
 	GOBIN=$(abspath bin/tools) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 	mv bin/tools/golangci-lint $@
 
-# All but e2e-console need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
-e2e: e2e-hosts e2e-console e2e-kube e2e-packages
+# All but e2e-console and e2e-upgrade need root, for namespaces and service users. E2E_FLAGS="-test.run NAME" is passed on.
+e2e: e2e-hosts e2e-console e2e-kube e2e-packages e2e-upgrade
 
 e2e-hosts: build
 	scripts/need.sh jdk maven iproute2 curl
@@ -106,6 +106,11 @@ e2e-packages:
 	$(MAKE) dist DIST_DIR=bin/packages/again VERSION=1.0.0 DIST_ARCHES=$(shell go env GOHOSTARCH)
 	go test -tags e2e -c -o bin/packages.test ./test/packages
 	test/packages/run.sh $(E2E_FLAGS)
+
+# FROM=COMMIT upgrades from that, and not from the last release.
+e2e-upgrade:
+	scripts/need.sh git
+	go test -tags e2e -v -count 1 -run TestAnEarlier ./test/upgrade -from '$(FROM)'
 
 # SOAK_FLAGS="-faults 1000 -seed 7 -sites 4" is passed on.
 soak:
