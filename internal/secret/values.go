@@ -131,7 +131,9 @@ func (t parsed) encode(value string) string {
 
 // Apply escapes a text.
 func (e Encoding) Apply(text string) string {
-	if e == XML && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\'' || r == '&' || r == '<' || r == '>' }) {
+	if e == XML && !strings.ContainsFunc(text, func(r rune) bool {
+		return r < ' ' || r > '~' || r == '"' || r == '\'' || r == '&' || r == '<' || r == '>'
+	}) {
 		return text
 	}
 	var escaped strings.Builder
