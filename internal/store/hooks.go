@@ -171,6 +171,9 @@ func (s *Store) unsettled(run hookRun, planned PlannedHook, runs []hookRun) *ope
 	why := &operation.Failure{Code: string(mpack.RecoveryRequired), Details: map[string]any{"hook": run.key(), "release_id": planned.Release}}
 	if run.Receipt.State == hook.Failed && !run.hasEffect() {
 		why.Message = subject + " failed, and had no effect"
+		if cause, given := run.Receipt.Observations[hook.LaunchError].(string); given {
+			why.Message = fmt.Sprintf("%s could not be launched, and had no effect: %.500s", subject, cause)
+		}
 		why.Hint = "Put the cause right, and run " + command("retry", id) + "."
 		if !planned.Hook.Idempotent {
 			why.Hint = "It is not idempotent, so it does not run again. Do its work by hand, and run " + command("resolve", id, "--applied --reason ...") + "."

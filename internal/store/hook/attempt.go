@@ -100,10 +100,20 @@ func (a attempt) unpack(fill func(dir string) error) error {
 	return errors.Join(safedir.Sync(a.dir), safedir.Sync(filepath.Dir(a.dir)), safedir.Sync(a.root), safedir.Sync(filepath.Dir(a.root)))
 }
 
+// launchError is that of a hook that has certainly not run.
+type launchError struct{ error }
+
 // finish returns once the hook has run, now or earlier.
 func (a attempt) finish(ctx context.Context) (job.Outcome, error) {
 	for ctx.Err() == nil {
-		launched, err := a.unlessLaunched(a.launch)
+		launched, err := a.unlessLaunched(func() (*job.Job, error) {
+			started, err := a.launch()
+			// Without the pack's copy, the attempt may have been judged before, and have lost its record.
+			if err != nil && exists(a.path(packDir)) {
+				err = launchError{err}
+			}
+			return started, err
+		})
 		if err != nil {
 			return job.Outcome{}, err
 		}

@@ -47,6 +47,16 @@ func unknown(id Identity, reason, detail string) Receipt {
 	}
 }
 
+// LaunchError is the observation that says why a hook could not be launched.
+const LaunchError = "launch_error"
+
+func notLaunched(id Identity, cause error) Receipt {
+	return Receipt{
+		SchemaVersion: schemaVersion, Identity: id, State: Failed, EffectState: NotApplied,
+		Observations: Observations{LaunchError: cause.Error()},
+	}
+}
+
 // judge gives the verdict on a hook that has ended. The way it ended can discredit its
 // receipt, but never stands in for one.
 func judge(id Identity, outcome job.Outcome, path string) Receipt {

@@ -62,6 +62,9 @@ func (r *Runner) Run(ctx context.Context, call Call) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
+	if cause, never := errors.AsType[launchError](err); never {
+		return Result{Receipt: notLaunched(call.Identity, cause)}, nil
+	}
 	if err != nil && !outcome.Killed {
 		return Result{Receipt: unknown(call.Identity, processFailure, err.Error()), Output: a.output()}, nil
 	}

@@ -110,6 +110,18 @@ func TestPrepareFailsBeforeAnythingRuns(t *testing.T) {
 	}
 }
 
+func TestAHookThatCannotBeLaunchedHasNoEffect(t *testing.T) {
+	trial := newTrial(t, "receipt APPLIED APPLIED")
+	trial.prepare()
+	t.Setenv("PATH", t.TempDir())
+	receipt := trial.run().Receipt
+	trial.expect(receipt, "FAILED/NOT_APPLIED", "")
+	if cause, _ := receipt.Observations[LaunchError].(string); !strings.Contains(cause, "needs bash") {
+		t.Errorf("the cause is %q", cause)
+	}
+	trial.expectRuns(0)
+}
+
 func TestForget(t *testing.T) {
 	trial := newTrial(t, "receipt APPLIED APPLIED")
 	expect := func(want ...string) {
