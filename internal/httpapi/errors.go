@@ -127,5 +127,8 @@ func (a *api) refusal(ctx context.Context, err error) *refusal {
 		return plainRefusal(http.StatusServiceUnavailable, "the server is stopping")
 	}
 	a.Log.Error("cannot answer a request", "error", err)
+	if db.IsFull(err) {
+		return plainRefusal(http.StatusInternalServerError, "the disk of the server's database is full; make room there, and try again")
+	}
 	return plainRefusal(http.StatusInternalServerError, "the server failed; its log has the cause")
 }

@@ -1,11 +1,14 @@
 package operation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
+
+	"howdah.dev/howdah/internal/db"
 )
 
 // launch calls the handler of a step that is stored as running. Exactly one result follows.
@@ -80,6 +83,10 @@ func asFailure(err error) *Failure {
 		for _, line := range detailed.Log {
 			failure.Log = append(failure.Log, storable(line))
 		}
+	}
+	if db.IsFull(err) {
+		failure.Message = "the disk of the server's database is full: " + failure.Message
+		failure.Hint = cmp.Or(failure.Hint, "Make room there, and run the command again.")
 	}
 	return failure
 }
