@@ -8,7 +8,11 @@ func (p Printer) Commands(commands []client.Command) {
 		p.Line("The service has no commands.")
 	}
 	for _, command := range commands {
-		p.Line("%s: %s, on %s", command.Name, command.Title, hostList(command.Hosts))
+		if len(command.Hosts) == 0 {
+			p.Line("%s: %s, which no host here can run", command.Name, command.Title)
+		} else {
+			p.Line("%s: %s, on %s", command.Name, command.Title, hostList(command.Hosts))
+		}
 		for _, parameter := range command.Parameters {
 			need := "optional"
 			if parameter.Required {
