@@ -137,8 +137,10 @@ func (p *postgres) launch(cmd *exec.Cmd) error {
 	started := make(chan error)
 	go func() {
 		defer close(p.exited)
-		// The kernel sends Pdeathsig when the starting thread ends, so keep that thread.
+		// The kernel sends Pdeathsig when the starting thread ends, so keep that thread. It must not
+		// end afterwards either, as it may have started other tests' processes.
 		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 		err := cmd.Start()
 		p.process = cmd.Process
 		started <- err
