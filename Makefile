@@ -117,11 +117,12 @@ soak:
 	scripts/need.sh postgresql python3 jinja2
 	go test -v -count 1 -timeout 0 -run TestSoak ./test/soak -faults 1000 -seed 0 -sites 4 $(SOAK_FLAGS)
 
-# BENCH_FLAGS="-rounds 5 store" is passed on. The suites are store, deploy, config, racks, listeners and console.
+# BENCH_FLAGS="-rounds 5 store" is passed on. bench/main.go lists the suites.
 bench: build
-	$(if $(filter store config racks listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
-	$(if $(filter store deploy racks listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
-	$(if $(filter store deploy config listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh python3)
+	$(if $(filter store config racks listeners console scale failover,$(BENCH_FLAGS)),,scripts/need.sh java maven curl)
+	$(if $(filter store deploy racks listeners console scale failover,$(BENCH_FLAGS)),,scripts/need.sh ansible-core)
+	$(if $(filter store deploy config listeners console scale failover,$(BENCH_FLAGS)),,scripts/need.sh python3)
+	$(if $(filter store deploy config racks listeners console scale,$(BENCH_FLAGS)),,scripts/need.sh postgresql)
 	go build -o bin/bench ./bench
 	bin/bench $(BENCH_FLAGS)
 

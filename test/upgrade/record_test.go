@@ -42,7 +42,7 @@ type memo struct {
 
 // questions have answers that time does not change, and that a later release can only add to.
 var questions = []string{
-	"config history shop", "config history loft", "operations list", "store show ledger/1.1", "store show pigeon.mpack", "user list", "audit --limit 0",
+	"config history shop", "config history loft", "operations list", "store show ledger/1.1", "store services --pack pigeon.mpack/1.0.0-7", "user list", "audit --limit 0",
 	"discovery get shop/ledger", "secret list shop", "config show shop/ledger",
 }
 
