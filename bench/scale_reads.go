@@ -1,6 +1,8 @@
 package main
 
 import (
+	"sync"
+	"log"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +41,8 @@ func (s *site) read(ctx context.Context) error {
 		return s.timeGet(ctx, strings.Replace("/api/howdah/v1"+path, "/api/howdah/v1METRICS", "/metrics", 1))
 	}
 	routes := strings.Fields(pagedRoutes)
-	taken := make([]times, readers)
+	var lock sync.Mutex
+	taken := map[string]times{}
 	reporting, stop := context.WithCancel(ctx)
 	defer stop()
 	go s.keepReporting(reporting)
@@ -47,11 +50,14 @@ func (s *site) read(ctx context.Context) error {
 	for reader := range readers {
 		group.Go(func() error {
 			for turn := range readsOfEach * len(routes) {
-				took, err := get(routes[(turn+reader*len(routes)/readers)%len(routes)], turn*readers+reader)
+				route := routes[(turn+reader*len(routes)/readers)%len(routes)]
+				took, err := get(route, turn*readers+reader)
 				if err != nil {
 					return err
 				}
-				taken[reader] = append(taken[reader], took)
+				lock.Lock()
+				taken[route] = append(taken[route], took)
+				lock.Unlock()
 			}
 			return nil
 		})
@@ -59,9 +65,15 @@ func (s *site) read(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	all := slices.Sorted(slices.Values(slices.Concat(taken...)))
+	var all times
+	for _, route := range routes {
+		all = append(all, taken[route]...)
+		log.Printf("  %s: median %.0f ms, at most %.0f ms", route, milliseconds(taken[route].median()), milliseconds(slices.Max(taken[route])))
+	}
+	slices.Sort(all)
 	s.out.gate(fmt.Sprintf("the API's p99, of %d reads by %d clients", len(all), readers), inMilliseconds, milliseconds(all[len(all)*99/100]), slowestRead)
 	s.out.note("  their median", inMilliseconds, milliseconds(all[len(all)/2]))
+	s.out.note("  the slowest", inMilliseconds, milliseconds(all[len(all)-1]))
 	for _, route := range strings.Fields(wholeRoutes) {
 		took, err := get(route, 0)
 		if err != nil {

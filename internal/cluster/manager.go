@@ -62,7 +62,8 @@ type Manager struct {
 	// saving orders the saves of versions, and amending those of an operation's parallel steps.
 	saving, amending locks
 	// memos holds the last memo about each subject.
-	memos sync.Map
+	memos       sync.Map
+	remembering locks
 	// previews holds the last *preview of each cluster, by name.
 	previews sync.Map
 	// renderings holds the *rendering of each cluster that has one.

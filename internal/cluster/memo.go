@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"howdah.dev/howdah/internal/digest"
@@ -20,6 +21,8 @@ const memoLife = time.Hour
 // remembered returns the last answer about a subject while neither its own inputs, the store, any cluster nor
 // any host's facts have changed. Work says whether its answer may be kept. Callers must not edit one.
 func remembered[T any](ctx context.Context, m *Manager, subject, inputs any, work func() (answer T, lasts bool, err error)) (answer T, err error) {
+	// Those who ask at the same time share one piece of work.
+	defer m.remembering.lock(fmt.Sprintf("%T %[1]v", subject))()
 	view, err := m.store.Effective(ctx, m.db)
 	if err != nil {
 		return answer, err
