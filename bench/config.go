@@ -53,7 +53,7 @@ func benchConfig(ctx context.Context, rounds int, out *report) (err error) {
 	defer func() { err = errors.Join(err, demo.KillOrphans()) }()
 	return withServer(ctx, func(s *server) error {
 		log.Printf("starting %d agents, and writing the files in runs that are not timed", hostCount)
-		stopAgents, err := s.startAgents(ctx)
+		stopAgents, err := s.startAgents(ctx, program)
 		defer stopAgents()
 		if err != nil {
 			return err

@@ -47,7 +47,7 @@ var agentsLine = regexp.MustCompile(`msg="the server is ready" .*agents=(\S+)`)
 func (s *server) hostDir(host string) string { return filepath.Join(s.dir, "hosts", host) }
 
 // startAgents returns once hostCount agents are online. Even if it fails, they are to be stopped.
-func (s *server) startAgents(ctx context.Context) (stop func(), err error) {
+func (s *server) startAgents(ctx context.Context, howdah string) (stop func(), err error) {
 	stop = func() {
 		for _, agent := range s.agents {
 			_ = agent.Process.Signal(syscall.SIGTERM) // it fails only if the agent is gone
@@ -72,7 +72,7 @@ func (s *server) startAgents(ctx context.Context) (stop func(), err error) {
 	}
 	defer func() { _ = log.Close() }() // each agent has its own copy
 	for n := range hostCount {
-		agent := exec.Command(program, "agent", "--server", s.logged(agentsLine), "--data-dir", s.hostDir(hostName(n)),
+		agent := exec.Command(howdah, "agent", "--server", s.logged(agentsLine), "--data-dir", s.hostDir(hostName(n)),
 			"--name", hostName(n), "--address", fmt.Sprint("127.249.0.", n+1))
 		agent.Env = []string{"PATH=" + os.Getenv("PATH"), "HOWDAH_JOIN_TOKEN=" + join.Secret}
 		agent.Stderr, agent.SysProcAttr = log, &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}

@@ -28,7 +28,7 @@ const program = "bin/howdah"
 type benchmark func(ctx context.Context, rounds int, out *report) error
 
 var suites = map[string][]benchmark{
-	"":          {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit, benchListeners, benchConsole, benchIdle, benchScale, benchFailover},
+	"":          {benchBundles, benchCatalog, benchDeploy, benchConfig, benchScript, benchAudit, benchListeners, benchConsole, benchIdle, benchIdleAgents, benchScale, benchFailover},
 	"store":     {benchBundles, benchCatalog},
 	"deploy":    {benchDeploy},
 	"config":    {benchConfig},
@@ -36,7 +36,7 @@ var suites = map[string][]benchmark{
 	"listeners": {benchListeners},
 	"console":   {benchConsole},
 	"failover":  {benchFailover},
-	"scale":     {benchIdle, benchScale},
+	"scale":     {benchIdle, benchIdleAgents, benchScale},
 }
 
 func main() {

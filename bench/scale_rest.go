@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -47,7 +48,7 @@ func (s *site) rest(ctx context.Context, when string) error {
 	return nil
 }
 
-// benchIdle measures a server without a cluster, and real agents that run nothing.
+// benchIdle measures a server without a cluster.
 func benchIdle(ctx context.Context, rounds int, out *report) error {
 	return withServer(ctx, func(s *server) error {
 		var starts times
@@ -67,23 +68,43 @@ func benchIdle(ctx context.Context, rounds int, out *report) error {
 		out.gate("a new server is ready", inSeconds, s.firstStart.Seconds(), slowestStart)
 		out.gate("the same, started again", inSeconds, starts.median().Seconds(), slowestStart)
 		out.gate("its memory", inMebibytes, mebibytes(resident), mostIdleServer)
+		return nil
+	})
+}
 
-		stop, err := s.startAgents(ctx)
+// benchIdleAgents measures real agents that run nothing.
+func benchIdleAgents(ctx context.Context, _ int, out *report) error {
+	largest, own, err := idleAgents(ctx, false)
+	if err != nil {
+		return err
+	}
+	out.gate(fmt.Sprintf("the memory of the largest of %d real agents", hostCount), inMebibytes, mebibytes(largest), mostIdleAgent)
+	out.note("  without the pages of the program's file", inMebibytes, mebibytes(own))
+	largest, _, err = idleAgents(ctx, true)
+	out.note("  with the program read from disk", inMebibytes, mebibytes(largest))
+	return err
+}
+
+func idleAgents(ctx context.Context, fromDisk bool) (largest, own int64, err error) {
+	err = withServer(ctx, func(s *server) error {
+		howdah := filepath.Join(s.dir, "howdah")
+		if err := install(program, howdah, fromDisk); err != nil {
+			return err
+		}
+		stop, err := s.startAgents(ctx, howdah)
 		defer stop()
 		if err != nil {
 			return err
 		}
 		time.Sleep(settleTime)
-		var largest, own uint64
 		for _, agent := range s.agents {
 			memory, err := (&process.Process{Pid: int32(agent.Process.Pid)}).MemoryInfoEx()
 			if err != nil {
 				return fmt.Errorf("cannot read an agent's memory: %w", err)
 			}
-			largest, own = max(largest, memory.RSS), max(own, memory.RSS-memory.Shared)
+			largest, own = max(largest, int64(memory.RSS)), max(own, int64(memory.RSS-memory.Shared))
 		}
-		out.gate(fmt.Sprintf("the memory of the largest of %d real agents", hostCount), inMebibytes, mebibytes(int64(largest)), mostIdleAgent)
-		out.note("  without the pages of the program's file", inMebibytes, mebibytes(int64(own)))
 		return nil
 	})
+	return largest, own, err
 }

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -24,6 +26,8 @@ import (
 
 // stateDirName is the agent's private directory in DataDir.
 const stateDirName = "agent"
+
+const startUpTime = 3 * time.Second
 
 // Run is the agent. It returns nil once ctx ends, and an error if it cannot start or a
 // server refuses it. Either way the services keep running.
@@ -69,6 +73,8 @@ func run(ctx context.Context, c Config) error {
 	defer tasks.wait()
 	defer stop()
 
+	// An idle agent allocates too little for the runtime to give back what its start has left behind.
+	defer time.AfterFunc(startUpTime, debug.FreeOSMemory).Stop()
 	return connection.Keep(ctx, func(stream *link.Stream) error {
 		s := &session{stream: stream, host: host, describer: describer, log: c.Log}
 		return s.serve(ctx, c.Version, tasks)
