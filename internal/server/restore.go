@@ -18,6 +18,7 @@ const (
 	sqliteFile = "howdah.db"
 	// movedFile is what is left of sqliteFile after a move to PostgreSQL.
 	movedFile = "howdah.db.moved"
+	storeDir  = "store"
 )
 
 // Restored tells what a restore has done.
@@ -33,6 +34,9 @@ type Restored struct {
 func Restore(ctx context.Context, config Config, file string) (restored Restored, err error) {
 	if config.Database != "" && !db.IsPostgres(config.Database) {
 		return restored, ErrDatabaseURL
+	}
+	if err := refuseOthersDir(config.DataDir); err != nil {
+		return restored, err
 	}
 	from, err := backup.Open(file)
 	if err != nil {
@@ -82,6 +86,8 @@ func MoveToPostgres(ctx context.Context, config Config) (err error) {
 		return ErrDatabaseURL
 	} else if !exists(own) {
 		return fmt.Errorf("there is no SQLite database in %s", config.DataDir)
+	} else if err := refuseOthersDir(config.DataDir); err != nil {
+		return err
 	}
 	unlock, err := lockDataDir(config.DataDir)
 	if err != nil {
@@ -122,10 +128,22 @@ func backUpStopped(ctx context.Context, config Config, path string) error {
 	return errors.Join(err, database.Close())
 }
 
+// refuseOthersDir keeps root from leaving files that the server's own user cannot read.
+func refuseOthersDir(dataDir string) error {
+	if info, err := os.Stat(dataDir); err == nil && safedir.Owner(info) != os.Geteuid() {
+		return fmt.Errorf("%s belongs to another user, who could not read the new files; run this as that user, with sudo -u '#%d'", dataDir, safedir.Owner(info))
+	}
+	return nil
+}
+
 // refuseMoved keeps a forgotten --database from starting a second, empty installation.
 func refuseMoved(dataDir string) error {
-	if exists(filepath.Join(dataDir, movedFile)) && !exists(filepath.Join(dataDir, sqliteFile)) {
+	switch {
+	case exists(filepath.Join(dataDir, sqliteFile)):
+	case exists(filepath.Join(dataDir, movedFile)):
 		return fmt.Errorf("the database of %s has moved to PostgreSQL; name it with --database or HOWDAH_DATABASE", dataDir)
+	case exists(filepath.Join(dataDir, storeDir)):
+		return fmt.Errorf("a server has used %s, and it has no %s; name its PostgreSQL with --database or HOWDAH_DATABASE, restore a backup, or give an empty directory", dataDir, sqliteFile)
 	}
 	return nil
 }

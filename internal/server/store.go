@@ -33,7 +33,7 @@ func openStore(ctx context.Context, database *db.DB, engine *operation.Engine, g
 		return nil, err
 	}
 	// Hooks run in a directory of their own, and are told paths below this one.
-	dir, err := filepath.Abs(filepath.Join(config.DataDir, "store"))
+	dir, err := filepath.Abs(filepath.Join(config.DataDir, storeDir))
 	if err != nil {
 		return nil, err
 	}

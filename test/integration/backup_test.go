@@ -157,3 +157,25 @@ func TestAMoveToPostgreSQLKeepsAgentsAndOperations(t *testing.T) {
 		s.startServer()
 	})
 }
+
+func TestAForgottenDatabaseStartsNoEmptyInstallation(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.config.Database = dbtest.Postgres(t)
+	s.startServer()
+	s.stopServer()
+	forgetful := s.config
+	forgetful.Database = ""
+	wantError(t, s.tryServer(forgetful), "name its PostgreSQL with --database")
+}
+
+func TestARestoreLeavesAnotherUsersDirectoryAlone(t *testing.T) {
+	t.Parallel()
+	dir := "/"
+	if os.Geteuid() == 0 {
+		dir = t.TempDir()
+		check(t, os.Chown(dir, 65534, 65534))
+	}
+	_, err := server.Restore(t.Context(), server.Config{DataDir: dir}, "howdah.backup")
+	wantError(t, err, "belongs to another user")
+}
