@@ -171,7 +171,12 @@ func (m *Manager) publish(ctx context.Context, _ operation.Attempt, input publis
 }
 
 func (m *Manager) settle(ctx context.Context, _ operation.Attempt, cluster string) (operation.Outcome, error) {
-	return operation.Outcome{}, m.amend(ctx, cluster, (*state).settle)
+	err := m.amend(ctx, cluster, (*state).settle)
+	if err == nil {
+		// The first look at a new state is the slow one, and everyone who watches the operation is about to take it.
+		_, _ = m.Summary(ctx, cluster, InstanceQuery{})
+	}
+	return operation.Outcome{}, err
 }
 
 func (m *Manager) start(ctx context.Context, a operation.Attempt, input startInput) (operation.Outcome, error) {
