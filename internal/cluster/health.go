@@ -52,10 +52,11 @@ func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[st
 	site := alert.Site{Hosts: m.presence.of(hosts), Reconnecting: m.fleet.ServingFor() < reconnectTime}
 	for _, name := range sortedKeys(all) {
 		holder, busy, err := m.operations.Holder(ctx, scope(name))
-		if id, recent := m.latest.Load(name); recent && !busy {
-			holder.ID = id.(string)
+		if id, recent := m.latest.Load(name); err == nil && recent && !busy {
+			// Without its steps, of which thousands may have just ended.
+			holder, err = m.operations.Recent(ctx, id.(string), time.Now())
 		}
-		if err == nil && holder.ID != "" {
+		if err == nil && holder.ID != "" && (!holder.Phase.Finished() || holder.Kind == kindMaintenance) {
 			holder, err = m.operations.Recent(ctx, holder.ID, time.Now().Add(-handledTime))
 		}
 		if err != nil {
