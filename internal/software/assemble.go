@@ -47,7 +47,6 @@ func fetchLock(ctx context.Context, o Origin, target string, status *status) (Ar
 	}
 	artifact, err := assemble(ctx, lock, paths, target, status)
 	if err != nil {
-		_ = os.Remove(target)
 		return Artifact{}, fmt.Errorf("cannot assemble the jars of the Maven lock: %w", err)
 	}
 	return artifact, nil
@@ -95,25 +94,38 @@ func resolve(ctx context.Context, lock maven.Lock, workDir string, status *statu
 	})
 }
 
-func assemble(ctx context.Context, lock maven.Lock, paths map[maven.Coordinates]string, target string, status *status) (_ Artifact, err error) {
+func assemble(ctx context.Context, lock maven.Lock, paths map[maven.Coordinates]string, target string, status *status) (Artifact, error) {
+	return writeTar(target, func(archive *tar.Writer) error {
+		status.begin("Verifying the jars", 0, lock.Size())
+		for _, entry := range lock {
+			jarPath, resolved := paths[entry.Coordinates]
+			if !resolved {
+				return fmt.Errorf("mvn did not resolve %s; if the artifact has moved, the lock must name its new place", entry)
+			}
+			if err := addJar(ctx, archive, entry, jarPath, status); err != nil {
+				return fmt.Errorf("%s: %w", entry, err)
+			}
+		}
+		return nil
+	})
+}
+
+// writeTar makes an artifact of what fill adds. After an error it leaves no file.
+func writeTar(target string, fill func(*tar.Writer) error) (_ Artifact, err error) {
 	file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return Artifact{}, err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
+	defer func() {
+		if err = errors.Join(err, file.Close()); err != nil {
+			_ = os.Remove(target)
+		}
+	}()
 	sum := sha256.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(file, sum), bufferSize)
 	archive := tar.NewWriter(buffered)
-
-	status.begin("Verifying the jars", 0, lock.Size())
-	for _, entry := range lock {
-		jarPath, resolved := paths[entry.Coordinates]
-		if !resolved {
-			return Artifact{}, fmt.Errorf("mvn did not resolve %s; if the artifact has moved, the lock must name its new place", entry)
-		}
-		if err := addJar(ctx, archive, entry, jarPath, status); err != nil {
-			return Artifact{}, fmt.Errorf("%s: %w", entry, err)
-		}
+	if err := fill(archive); err != nil {
+		return Artifact{}, err
 	}
 	if err := errors.Join(archive.Close(), buffered.Flush()); err != nil {
 		return Artifact{}, err
@@ -143,7 +155,7 @@ func addJar(ctx context.Context, archive *tar.Writer, entry maven.Entry, jarPath
 	if entry.Unpack != "" {
 		return addContent(archive, entry, jar)
 	}
-	return addFile(archive, path.Join(entry.Dir, entry.FileName()), size, io.NewSectionReader(jar, 0, size))
+	return addFile(archive, path.Join(entry.Dir, entry.FileName()), fileMode, size, io.NewSectionReader(jar, 0, size))
 }
 
 // addContent adds the files that a jar holds below entry.Unpack.
@@ -165,7 +177,7 @@ func addContent(archive *tar.Writer, entry maven.Entry, jar io.ReaderAt) error {
 		if err != nil {
 			return err
 		}
-		err = addFile(archive, path.Join(entry.Dir, name), int64(file.UncompressedSize64), in)
+		err = addFile(archive, path.Join(entry.Dir, name), fileMode, int64(file.UncompressedSize64), in)
 		closeQuietly(in)
 		if err != nil {
 			return err
@@ -178,10 +190,10 @@ func addContent(archive *tar.Writer, entry maven.Entry, jar io.ReaderAt) error {
 	return nil
 }
 
-func addFile(archive *tar.Writer, name string, size int64, content io.Reader) error {
+func addFile(archive *tar.Writer, name string, mode fs.FileMode, size int64, content io.Reader) error {
 	err := archive.WriteHeader(&tar.Header{
 		Format: tar.FormatPAX, Typeflag: tar.TypeReg, Name: path.Join(assembledTop, name),
-		Size: size, Mode: int64(fileMode), ModTime: assembledTime,
+		Size: size, Mode: int64(mode), ModTime: assembledTime,
 	})
 	if err == nil {
 		_, err = io.Copy(archive, content)
