@@ -60,7 +60,8 @@ var errJoinToken = denied("this is a join token, which only admits hosts: log in
 
 // CreateToken makes an API, join or link token from t's Kind, User, Note, Roles and Host. A ttl of
 // zero means no expiry, which only API tokens may have. The secret cannot be had
-// again; for a join token it is the whole wire.JoinToken.
+// again; for a join token it is the whole wire.JoinToken. An API token that is the
+// Caller gets nothing that would outlive it.
 func (s *Service) CreateToken(ctx context.Context, t Token, ttl time.Duration) (secret string, created Token, err error) {
 	if err := validateToken(t, ttl); err != nil {
 		return "", Token{}, err
@@ -82,8 +83,14 @@ func (s *Service) CreateToken(ctx context.Context, t Token, ttl time.Duration) (
 			}
 		}
 	}
+	now := s.now()
+	if maker, found := Caller(ctx); found {
+		if err := maker.mayMake(t.Kind, now, ttl); err != nil {
+			return "", Token{}, err
+		}
+	}
 	t.Narrowed = len(t.Roles) > 0
-	secret, created, err = s.issue(ctx, s.db, t, ttl)
+	secret, created, err = s.issue(ctx, s.db, t, now, ttl)
 	if err != nil {
 		return "", Token{}, fmt.Errorf("cannot create the token: %w", err)
 	}
@@ -113,9 +120,27 @@ func validateToken(t Token, ttl time.Duration) error {
 	return nil
 }
 
+// mayMake keeps an API token from prolonging itself. It refuses rather than shortens,
+// because a script that got less than it asked for would learn of it only by an outage.
+func (t Token) mayMake(kind Kind, now time.Time, ttl time.Duration) error {
+	if t.Kind != KindAPI || t.ExpiresAt.IsZero() {
+		return nil
+	}
+	var reason string
+	switch left := t.ExpiresAt.Sub(now); {
+	case kind == KindLink:
+		reason = "a link, whose login could outlive it: use `howdah login`"
+	case ttl == 0 || ttl > left:
+		reason = fmt.Sprintf("a token that outlives it: ask for a lifetime under %s, or use `howdah login`", left.Truncate(time.Second))
+	default:
+		return nil
+	}
+	return refusal{ErrForbidden, fmt.Sprintf("this API token expires at %s, and cannot make %s", t.ExpiresAt.Format(time.RFC3339), reason)}
+}
+
 // issue stores a new token. A secret has 128 random bits, so a fast hash protects it.
-func (s *Service) issue(ctx context.Context, q db.Querier, t Token, ttl time.Duration) (string, Token, error) {
-	now := s.now().UTC().Truncate(time.Millisecond)
+func (s *Service) issue(ctx context.Context, q db.Querier, t Token, now time.Time, ttl time.Duration) (string, Token, error) {
+	now = now.UTC().Truncate(time.Millisecond)
 	if _, err := q.ExecContext(ctx, `DELETE FROM tokens WHERE expires_at < $1`, now.Add(-keepExpired).UnixMilli()); err != nil {
 		return "", Token{}, err
 	}

@@ -110,6 +110,39 @@ func TestExpiredTokensAreHiddenThenDeleted(t *testing.T) {
 	})
 }
 
+func TestAnAPITokenMakesNothingThatOutlivesIt(t *testing.T) {
+	withAdmin(t, func(t *testing.T, s *Service) {
+		s.advance(0)
+		create := func(maker Token, kind Kind, ttl time.Duration) (Token, error) {
+			_, made, err := s.CreateToken(WithCaller(t.Context(), maker), Token{Kind: kind, User: Admin}, ttl)
+			return made, err
+		}
+		_, login, err := s.Login(t.Context(), Admin, adminPassword)
+		check(t, err)
+		lasting, err := create(login, KindAPI, 0)
+		check(t, err)
+		_, err = create(lasting, KindLink, time.Minute)
+		check(t, err)
+		maker, err := create(lasting, KindAPI, 3*time.Hour)
+		check(t, err)
+
+		s.advance(time.Hour)
+		left := maker.ExpiresAt.Sub(s.now())
+		for _, kind := range []Kind{KindAPI, KindJoin} {
+			made, err := create(maker, kind, left)
+			if check(t, err); made.ExpiresAt.After(maker.ExpiresAt) {
+				t.Errorf("a token of kind %s lasts until %s, and its maker until %s", kind, made.ExpiresAt, maker.ExpiresAt)
+			}
+			_, err = create(maker, kind, left+time.Millisecond)
+			wantError(t, err, ErrForbidden, "ask for a lifetime under "+left.Truncate(time.Second).String())
+		}
+		_, err = create(maker, KindAPI, 0)
+		wantError(t, err, ErrForbidden, "outlives it")
+		_, err = create(maker, KindLink, time.Minute)
+		wantError(t, err, ErrForbidden, "cannot make a link")
+	})
+}
+
 func TestDatabaseHoldsNoSecret(t *testing.T) {
 	withAdmin(t, func(t *testing.T, s *Service) {
 		secret, _, err := s.Login(t.Context(), Admin, adminPassword)

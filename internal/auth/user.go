@@ -85,7 +85,7 @@ func (s *Service) issueLogin(ctx context.Context, tx db.Querier, user string) (s
 	if err != nil {
 		return "", Token{}, err
 	}
-	return s.issue(ctx, tx, t, loginLifetime)
+	return s.issue(ctx, tx, t, s.now(), loginLifetime)
 }
 
 // AuthenticatePassword is for HTTP Basic. What it returns stands for a token, and is not stored.

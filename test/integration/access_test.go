@@ -77,6 +77,10 @@ func TestUsersAndTheirTokens(t *testing.T) {
 		check(t, err)
 		wantEqual(t, "the number of her own tokens", len(visible), 2)
 
+		daily, err := olga.CreateToken(s.ctx, client.TokenRequest{Kind: client.TokenAPI, TTLSeconds: 24 * 3600})
+		check(t, err)
+		wantRefusal(t, errorOf(s.client(daily.Secret).CreateToken(s.ctx, client.TokenRequest{Kind: client.TokenAPI})), http.StatusForbidden, "outlives it")
+
 		change := func(name string, change client.UserChange) error {
 			return errorOf(s.api.ChangeUser(s.ctx, name, change))
 		}
