@@ -26,7 +26,8 @@ func TestWrongPasswordsCostTheirAddressTime(t *testing.T) {
 		}
 	}
 
-	for port := range freeForAccount {
+	for port := range 5 {
+		wantWait("admin", "192.0.2.1:1", 0)
 		fail("admin", fmt.Sprint("192.0.2.1:", port))
 	}
 	if g.settle(guesserOf("admin", "192.0.2.1:1"), true, now) == nil {

@@ -110,6 +110,7 @@ func TestSetPasswordEndsOnlyLogins(t *testing.T) {
 		_, err = s.Authenticate(ctx, login)
 		check(t, err)
 
+		check(t, s.SetPassword(ctx, Admin, strings.Repeat("é", 1024)))
 		check(t, s.SetPassword(ctx, Admin, "12345678"))
 		check(t, s.CheckPassword(ctx, Admin, "12345678"))
 		wantError(t, s.CheckPassword(ctx, Admin, adminPassword), ErrDenied, "wrong")

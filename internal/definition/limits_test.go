@@ -72,6 +72,11 @@ func TestReadRefusesAPackBeyondABound(t *testing.T) {
 	}
 }
 
+func TestADescriptionMayBeAsLargeAsItsLimit(t *testing.T) {
+	text := serviceXML("X")
+	same(t, nil, problemLines(shelf{}.read(t, "a", files{"common/X/1/metainfo.xml": text + strings.Repeat(" ", 1<<20-len(text))}).Problems))
+}
+
 func wantLimit(t *testing.T, problems []definition.Problem, release, limit string) {
 	t.Helper()
 	lines := problemLines(problems)

@@ -39,9 +39,11 @@ func (s *server) newAgent(name string) *agent {
 }
 
 func (a *agent) client() *http.Client {
-	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{
-		RootCAs: a.server.auth.CA().Pool(), ServerName: wire.ServerName, Certificates: a.certificates,
-	}}}
+	return &http.Client{Transport: &http.Transport{DialContext: a.server.dial, TLSClientConfig: a.tlsConfig()}}
+}
+
+func (a *agent) tlsConfig() *tls.Config {
+	return &tls.Config{RootCAs: a.server.auth.CA().Pool(), ServerName: wire.ServerName, Certificates: a.certificates}
 }
 
 type reply struct {

@@ -25,8 +25,7 @@ func (f *Fleet) serveRenewal(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var request wire.RenewalRequest
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJoinBytes)).Decode(&request); err != nil {
-		http.Error(w, "cannot read the request for a certificate: "+err.Error(), http.StatusBadRequest)
+	if !readRequest(w, r, "the request for a certificate", &request) {
 		return
 	}
 	switch certificate, err := f.auth.CA().RenewHostCertificate(id, []byte(request.CSR)); {

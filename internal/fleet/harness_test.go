@@ -18,6 +18,7 @@ import (
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/db/dbtest"
 	"howdah.dev/howdah/internal/wire"
+	"howdah.dev/howdah/internal/wire/wiretest"
 )
 
 // patience bounds every wait, so that a broken test fails instead of hanging.
@@ -32,12 +33,13 @@ func (dir archives) Open(digest string) (*os.File, error) {
 	return os.Open(filepath.Join(string(dir), digest))
 }
 
-// server is a Fleet that serves on loopback.
+// server is a Fleet that serves on loopback, or in memory.
 type server struct {
 	*Fleet
 	t        *testing.T
 	ctx      context.Context
 	address  string
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	archives archives
 	stop     func()
 }
@@ -50,7 +52,21 @@ func serve(t *testing.T, adjust ...func(*timing)) *server {
 
 func serveOn(t *testing.T, database *db.DB, adjust ...func(*timing)) *server {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	return serveAt(t, database, listen(t), patience, adjust...)
+}
+
+// serveInMemory is for the clock of synctest, which a socket would hold up.
+func serveInMemory(t *testing.T) *server {
+	t.Helper()
+	listener := wiretest.Listen(64 << 10)
+	s := serveAt(t, dbtest.Open(t, filepath.Join(t.TempDir(), "howdah.db")), listener, time.Hour)
+	s.dial = listener.Dial
+	return s
+}
+
+func serveAt(t *testing.T, database *db.DB, listener net.Listener, lifetime time.Duration, adjust ...func(*timing)) *server {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), lifetime)
 	t.Cleanup(cancel)
 	s := &server{t: t, ctx: ctx, archives: archives(t.TempDir())}
 	authority, err := auth.New(ctx, database)
@@ -62,7 +78,6 @@ func serveOn(t *testing.T, database *db.DB, adjust ...func(*timing)) *server {
 		change(&s.timing)
 	}
 
-	listener := listen(t)
 	s.address = listener.Addr().String()
 	serving, stopServing := context.WithCancel(ctx)
 	done := make(chan error)

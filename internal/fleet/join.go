@@ -33,18 +33,26 @@ func slowDown(w http.ResponseWriter, err error) {
 	http.Error(w, err.Error(), http.StatusTooManyRequests)
 }
 
-func (f *Fleet) serveJoin(w http.ResponseWriter, r *http.Request) {
+// readRequest answers the request itself unless it can decode its body.
+func readRequest(w http.ResponseWriter, r *http.Request, what string, into any) (ok bool) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxJoinBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		http.Error(w, "the join request is too large", http.StatusRequestEntityTooLarge)
-		return
+		http.Error(w, fmt.Sprintf("%s is too large: the limit is %d KiB", what, maxJoinBytes>>10), http.StatusRequestEntityTooLarge)
+		return false
 	} else if err != nil { // not a 4xx, which the agent would take as final
-		http.Error(w, "the join request did not arrive whole", http.StatusServiceUnavailable)
-		return
+		http.Error(w, what+" did not arrive whole", http.StatusServiceUnavailable)
+		return false
 	}
+	if err := json.Unmarshal(body, into); err != nil {
+		http.Error(w, "cannot read "+what+": "+err.Error(), http.StatusBadRequest)
+		return false
+	}
+	return true
+}
+
+func (f *Fleet) serveJoin(w http.ResponseWriter, r *http.Request) {
 	var request wire.JoinRequest
-	if err := json.Unmarshal(body, &request); err != nil {
-		http.Error(w, "cannot read the join request: "+err.Error(), http.StatusBadRequest)
+	if !readRequest(w, r, "the join request", &request) {
 		return
 	}
 

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"errors"
 	"testing"
 	"time"
@@ -53,7 +52,6 @@ func TestJoinRefusals(t *testing.T) {
 	}
 	a.postJoin([]byte("{")).want(400, "cannot read")
 	a.postJoin([]byte(`{"name": "w1", "secret": "`+good.Secret+`"}`)).want(400, "certificate request")
-	a.postJoin(bytes.Repeat([]byte(" "), maxJoinBytes+1)).want(413, "too large")
 	equal(t, 0, len(s.Hosts()))
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/digest"
-	"howdah.dev/howdah/internal/limit"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -83,14 +82,4 @@ func TestADownloadWaitsForItsTaskToBeSentAgain(t *testing.T) {
 		s.start(s.ctx, "w1", wire.Task{Configure: &render.Instance{Files: []render.File{{Digest: name}}}}, time.Hour)
 	}()
 	a.get(wire.PathFiles+name).want(200, "content")
-}
-
-func TestOnlyRefusedJoinsAreSlowed(t *testing.T) {
-	s := serve(t)
-	s.refusedJoins = limit.NewRate(0.001, 1, "too many")
-	token, _ := s.token("", time.Hour)
-	token.Secret = "wrong"
-	s.newAgent("w1").join(token).want(403, "unknown")
-	s.newAgent("w1").join(token).want(429, "too many")
-	s.joined("w1")
 }

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 	"time"
 
@@ -90,13 +89,9 @@ func TestBadOpeningLeavesTheCurrentStream(t *testing.T) {
 
 func TestBadMessageEndsTheStream(t *testing.T) {
 	s := serve(t)
-	a := s.joined("w1")
-	for _, message := range []string{"{", "{}" + strings.Repeat(" ", wire.MaxMessageBytes+1)} {
-		link := a.connect()
-		link.conn.CloseRead(s.ctx)
-		_ = link.conn.Write(s.ctx, websocket.MessageText, []byte(message)) // the server may hang up first
-		s.awaitOffline("w1")
-	}
+	link := s.joined("w1").connect()
+	check(t, link.conn.Write(s.ctx, websocket.MessageText, []byte("{")))
+	s.awaitOffline("w1")
 }
 
 func TestSilentAgentGoesOffline(t *testing.T) {

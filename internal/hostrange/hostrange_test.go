@@ -45,3 +45,18 @@ func TestFoldIsUndoneByExpand(t *testing.T) {
 		}
 	}
 }
+
+func TestARangeIsBounded(t *testing.T) {
+	long := strings.Repeat("w", 512-len("[1-2]")) + "[1-2]"
+	for _, edge := range []struct{ within, beyond, message string }{
+		{"w[1-100000]", "w[0-100000]", "more than 100000 hosts"},
+		{long, "w" + long, "more than 512 characters"},
+	} {
+		if _, err := hostrange.Expand(edge.within); err != nil {
+			t.Error(err)
+		}
+		if _, err := hostrange.Expand(edge.beyond); err == nil || !strings.Contains(err.Error(), edge.message) {
+			t.Errorf("got %v, want %q", err, edge.message)
+		}
+	}
+}

@@ -256,3 +256,12 @@ func TestLimitsAreInclusive(t *testing.T) {
 		wantRefused(t, limits, archive, UploadLimit, "limit")
 	}
 }
+
+func TestAManifestMayBeAsLargeAsItsLimit(t *testing.T) {
+	entries := packOf("p0")
+	padded := func(size int64) []byte {
+		return archiveOf(edited(entries, "{", "{"+strings.Repeat(" ", int(size-entries[0].Size)))...)
+	}
+	accepted(t, newShelf(t, Limits{}), padded(1<<20))
+	wantRefused(t, Limits{}, padded(1<<20+1), InvalidManifest, "larger than 1 MiB")
+}

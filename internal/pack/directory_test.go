@@ -61,6 +61,7 @@ func TestMistakesNameTheFileThatHasThem(t *testing.T) {
 			fstest.MapFS{"logo.png": {Data: make([]byte, pack.LargestFile+1)}},
 			"service.yaml:27: logo.png has 16,777,217 bytes, and the limit is 16 MiB; a program belongs under software",
 		},
+		{fstest.MapFS{pack.ServiceFile: {Data: []byte(description + strings.Repeat("#", 1<<20-len(description)))}}, "<nil>"},
 		{
 			fstest.MapFS{pack.ServiceFile: {Data: make([]byte, pack.LargestDescription+1)}},
 			"service.yaml: the file has 1,048,577 bytes, and the limit is 1.0 MiB",
@@ -78,6 +79,25 @@ func TestMistakesNameTheFileThatHasThem(t *testing.T) {
 		}
 		if _, err := pack.Load(dir); fmt.Sprint(err) != c.want {
 			t.Errorf(" got %v\nwant %s", err, c.want)
+		}
+	}
+}
+
+func TestTheFilesOfAServiceMayAddUpToTheLimit(t *testing.T) {
+	dir := directory(description + "  files: {a: {copy: a}, b: {copy: b}, c: {copy: c}, d: {copy: d}}")
+	room, large := 16<<20, make([]byte, 16<<20)
+	for name, file := range dir {
+		if name != pack.ServiceFile {
+			room -= len(file.Data)
+		}
+	}
+	for _, name := range []string{"a", "b", "c"} {
+		dir[name] = &fstest.MapFile{Data: large}
+	}
+	for size, want := range map[int]string{room: "<nil>", room + 1: "more than 64 MiB in all"} {
+		dir["d"] = &fstest.MapFile{Data: large[:size]}
+		if _, err := pack.Load(dir); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

@@ -16,7 +16,7 @@ func TestATemplateMayWriteUpToTheLimit(t *testing.T) {
 	if filled, err := s.Expand(text, map[string]any{"Times": 2, "Piece": piece}); err != nil || len(filled) != largestOutput {
 		t.Errorf("got %d bytes and %v", len(filled), err)
 	}
-	if _, err := s.Expand(text, map[string]any{"Times": 3, "Piece": piece}); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+	if _, err := s.Expand(text, map[string]any{"Times": 5, "Piece": piece[:(largestOutput+1)/5]}); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -88,9 +88,10 @@ func (p *parser) joined(operator string, deciding bool, part func() condition) c
 }
 
 func (p *parser) single() condition {
-	if p.depth++; p.depth > deepest {
-		return p.fail("it is nested too deeply")
+	if p.depth > deepest {
+		return p.fail(fmt.Sprintf("it nests more than %d levels deep", deepest))
 	}
+	p.depth++
 	defer func() { p.depth-- }()
 	switch {
 	case p.take("!"):

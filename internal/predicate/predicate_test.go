@@ -56,3 +56,13 @@ func TestAFlawedConditionIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestNestingIsBounded(t *testing.T) {
+	deep := strings.Repeat("(!", 16) + "name=x" + strings.Repeat(")", 16)
+	if _, err := Parse(deep); err != nil {
+		t.Error(err)
+	}
+	if _, err := Parse("!" + deep); err == nil || !strings.Contains(err.Error(), "more than 32 levels") {
+		t.Errorf("got %v", err)
+	}
+}

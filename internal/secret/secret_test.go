@@ -69,6 +69,9 @@ func TestAValueIsRefusedWithoutBeingQuoted(t *testing.T) {
 			t.Errorf("%.20q gives %v", value, err)
 		}
 	}
+	longest := strings.Repeat("x", 64<<10)
+	wantEqual(t, "the longest value", secret.CheckValue(longest), nil)
+	wantEqual(t, "a longer one", secret.CheckValue(longest+"x").Error(), "a secret can have at most 64 KiB")
 	wantEqual(t, "a key of several lines", secret.CheckValue("-----BEGIN\r\n\té\n"), nil)
 }
 

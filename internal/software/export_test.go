@@ -1,8 +1,10 @@
 package software
 
 import (
+	"archive/tar"
 	"bytes"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"howdah.dev/howdah/internal/digest"
@@ -40,4 +42,23 @@ func TestAnExportIsCheckedAndThenNeedsNoSource(t *testing.T) {
 		check(t, err)
 		same(t, "the import", imported, []Imported{{"jars", "1", assembled, present}, {"app", "2", artifactOf(content), present}})
 	}
+}
+
+func TestAnExportsPartsAreBounded(t *testing.T) {
+	checksum := "sha256:" + digest.Of(nil)
+	listed := `{"howdah_software": 1, "software": [{"name": "app", "version": "1", "checksum": "` + checksum + `"}]}`
+	// The archive has only its header, so an import that gets past the limits finds it cut short.
+	load := func(manifestSize int, archiveSize int64) error {
+		var export bytes.Buffer
+		w := tar.NewWriter(&export)
+		check(t, w.WriteHeader(&tar.Header{Name: exportManifest, Size: int64(manifestSize)}))
+		_, err := w.Write([]byte(listed + strings.Repeat(" ", manifestSize-len(listed))))
+		check(t, err)
+		check(t, w.WriteHeader(&tar.Header{Name: archivesPrefix + Origin{Checksum: checksum}.Key(), Size: archiveSize}))
+		_, err = newTestCache(t, t.TempDir()).Import(t.Context(), &export)
+		return err
+	}
+	wantError(t, load(16<<20, 16<<30), "the archive of app 1: the file is cut short")
+	wantError(t, load(16<<20+1, 1), "manifest is larger than 16 MiB")
+	wantError(t, load(len(listed), 16<<30+1), "the archive of app 1 is larger than 16 GiB")
 }

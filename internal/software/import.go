@@ -82,7 +82,10 @@ func receive(from io.Reader, dir string) ([]manifestEntry, error) {
 	archive := tar.NewReader(from)
 	var listed manifest
 	header, err := archive.Next()
-	if err != nil || header.Name != exportManifest || json.NewDecoder(io.LimitReader(archive, largestManifest)).Decode(&listed) != nil || listed.Format < 1 {
+	hasManifest := err == nil && header.Name == exportManifest
+	if hasManifest && header.Size > largestManifest {
+		return nil, fmt.Errorf("the file's manifest is larger than %d MiB", largestManifest>>20)
+	} else if !hasManifest || json.NewDecoder(archive).Decode(&listed) != nil || listed.Format < 1 {
 		return nil, errors.New("the file is not from `howdah software export`")
 	} else if listed.Format > exportFormat {
 		return nil, fmt.Errorf("the file has format %d, and this release reads only up to %d", listed.Format, exportFormat)

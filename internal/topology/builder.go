@@ -55,8 +55,8 @@ func (b *Builder) add(line int, rack, host string) error {
 	}
 	// Repeats count too, or a short text could repeat a long range for hours.
 	b.named += len(names)
-	if b.overfull = len(b.table)+len(names) > mostKeys || b.named > hostrange.MostInAll; b.overfull {
-		return fmt.Errorf("a topology can have at most %d names, IPs and subnets", mostKeys)
+	if b.named > hostrange.MostInAll {
+		return b.overflow()
 	}
 	for _, name := range names {
 		key, err := ParseKey(name)
@@ -64,6 +64,8 @@ func (b *Builder) add(line int, rack, host string) error {
 			return err
 		}
 		switch earlier, listed := b.table[key]; {
+		case !listed && len(b.table) == mostKeys:
+			return b.overflow()
 		case !listed:
 			b.table[key], b.lines[key] = rack, line
 			if b.keysIn[rack]++; b.keysIn[rack] == 1 {
@@ -74,6 +76,11 @@ func (b *Builder) add(line int, rack, host string) error {
 		}
 	}
 	return nil
+}
+
+func (b *Builder) overflow() error {
+	b.overfull = true
+	return fmt.Errorf("a topology can have at most %d names, IPs and subnets, or %d with repeats", mostKeys, hostrange.MostInAll)
 }
 
 // Line returns where a key first stands.

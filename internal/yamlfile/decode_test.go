@@ -183,6 +183,24 @@ func TestAliasesCannotMultiplyWithoutEnd(t *testing.T) {
 	}
 }
 
+func TestAFileMayExpandUpToItsLimits(t *testing.T) {
+	// The file's mapping, its key and the outer list are three values, and each part is 1,000.
+	values := "parts:\n- &part {items: [" + strings.Repeat("a,", 997) + "]}\n" + strings.Repeat("- *part\n", 998)
+	// The key has five bytes.
+	bytes := "items: [&text " + strings.Repeat("x", 64<<10) + strings.Repeat(", *text", 1023-1) + ", "
+	for message, text := range map[string]func(extra int) string{
+		"more than 1000000 values": func(extra int) string { return values + "- {items: [" + strings.Repeat("a,", 994+extra) + "]}" },
+		"more than 64 MiB":         func(extra int) string { return bytes + strings.Repeat("x", 64<<10-5+extra) + "]" },
+	} {
+		if _, err := decode(text(0)); err != nil {
+			t.Error(err)
+		}
+		if _, err := decode(text(1)); !strings.Contains(fmt.Sprint(err), message) {
+			t.Errorf("got %v, want %q", err, message)
+		}
+	}
+}
+
 func TestLaterChecksNameLinesAndStayQuietAboutRejectedValues(t *testing.T) {
 	document := yamlfile.Decode([]byte("count: x\nparts:\n  - name: a\n  - 7\n"), &file{})
 	document.At("count").Missing()

@@ -47,6 +47,7 @@ func TestInputIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 		{"POST " + client.Prefix + "/login", padded("{}"), 16 << 10, 413, "too large"},
 		{"POST " + client.Prefix + "/tokens", padded("{}"), 1 << 20, 413, "too large"},
 		{"POST " + client.Prefix + "/tokens", nested, 64, 400, "more than 64 levels"},
+		{"PUT " + client.Prefix + "/clusters/shop/file", padded("{}"), 16 << 20, 413, "too large"},
 		{"POST " + client.Prefix + "/plans", padded("a: b #"), 8 << 20, 413, "too large"},
 		{"POST " + client.Prefix + "/plans", nested, 64, 422, "more than 64 levels"},
 		{"POST /api/v1/mpack_plans", padded("{}"), 1 << 20, 413, "at most 1 MiB"},
@@ -61,7 +62,7 @@ func TestInputIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 			}
 		}
 	}
-	for size, want := range map[int]int{63 << 10: http.StatusOK, 70 << 10: http.StatusRequestHeaderFieldsTooLarge} {
+	for size, want := range map[int]int{64 << 10: http.StatusOK, 72 << 10: http.StatusRequestHeaderFieldsTooLarge} { // net/http allows up to 8 KiB more
 		status, _, _ := s.probe("GET /healthz", "", "X-Padding", strings.Repeat("x", size))
 		wantEqual(t, "the status for a header", status, want)
 	}
@@ -69,6 +70,18 @@ func TestInputIsTakenUpToItsLimitAndNoFurther(t *testing.T) {
 		status, _ := s.browser("").visit("/login", url.Values{"more": {strings.Repeat("x", size-len("more="))}})
 		wantEqual(t, "the status for a stranger's form", status, want)
 	}
+	for _, size := range []int{32 << 20, 32<<20 + 1} {
+		status, page := s.browser(s.token).visit("/hosts", url.Values{"more": {strings.Repeat("x", size-len("more="))}})
+		wantEqual(t, "whether a user's form is too large", status == http.StatusRequestEntityTooLarge && strings.Contains(page, "limit of 32"), size > 32<<20)
+	}
+
+	const file = "{name: shop, hosts: [], services: {}}"
+	s.apply(file)
+	save := func(note int) error {
+		return errorOf(s.api.SaveClusterFile(s.ctx, "shop", client.SaveFileRequest{Base: 1, File: []byte(file + " # again"), Note: strings.Repeat("x", note)}))
+	}
+	wantRefusal(t, save(2001), http.StatusBadRequest, "at most 2000 bytes")
+	check(t, save(2000))
 
 	ranges := "{name: shop, services: {}, hosts: [" + strings.Repeat(`"w[1-100000]",`, 21) + "]}"
 	wantRefusal(t, errorOf(s.api.Plan(s.ctx, []byte(ranges))), http.StatusUnprocessableEntity, "more than 2000000 names")

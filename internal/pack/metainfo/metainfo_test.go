@@ -192,6 +192,15 @@ func TestEachMistakeIsReportedOnceOnItsLine(t *testing.T) {
 	}
 }
 
+func TestElementsMayNestUpToTheLimit(t *testing.T) {
+	for depth, want := range map[int]int{100: 0, 101: 1} {
+		_, findings := metainfo.ReadConfig([]byte("<configuration>" + strings.Repeat("<a>", depth-1) + strings.Repeat("</a>", depth-1) + "</configuration>"))
+		if len(findings.Mistakes) != want {
+			t.Errorf("at depth %d: got %v", depth, findings.Mistakes)
+		}
+	}
+}
+
 func TestDeclaredEntitiesAreRefusedAndNotExpanded(t *testing.T) {
 	for _, entity := range []string{`"text"`, `SYSTEM "neighbour.txt"`} {
 		_, findings := metainfo.ReadConfig([]byte("<!DOCTYPE configuration [<!ENTITY e " + entity + ">]>\n" +
