@@ -35,17 +35,19 @@ func benchFailover(ctx context.Context, rounds int, out *report) error {
 	}
 	out.heading("Three servers and %d simulated hosts: the longest time after a fault", failoverHosts)
 	for _, fault := range []struct {
-		name  string
-		cause func(*trio) error
+		name     string
+		balanced bool
+		cause    func(*trio) error
 	}{
-		{"kill -9", signal(syscall.SIGKILL)},
-		{"SIGSTOP", signal(syscall.SIGSTOP)},
-		{"SIGTERM", signal(syscall.SIGTERM)},
-		{"PostgreSQL's crash", func(t *trio) error { return t.postgres.Crash(func() {}) }},
+		{"kill -9", false, signal(syscall.SIGKILL)},
+		{"SIGSTOP", false, signal(syscall.SIGSTOP)},
+		{"SIGSTOP behind a load balancer", true, signal(syscall.SIGSTOP)},
+		{"SIGTERM", false, signal(syscall.SIGTERM)},
+		{"PostgreSQL's crash", false, func(t *trio) error { return t.postgres.Crash(func() {}) }},
 	} {
 		var answered, connected times
 		for range rounds {
-			answer, connect, err := timeFailover(ctx, fault.cause)
+			answer, connect, err := timeFailover(ctx, fault.balanced, fault.cause)
 			if err != nil {
 				return fmt.Errorf("%s: %w", fault.name, err)
 			}
@@ -57,7 +59,7 @@ func benchFailover(ctx context.Context, rounds int, out *report) error {
 	return nil
 }
 
-func timeFailover(ctx context.Context, cause func(*trio) error) (answered, connected time.Duration, err error) {
+func timeFailover(ctx context.Context, balanced bool, cause func(*trio) error) (answered, connected time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	t := &trio{}
@@ -67,6 +69,13 @@ func timeFailover(ctx context.Context, cause func(*trio) error) (answered, conne
 	defer func() { err = errors.Join(err, t.remove()) }()
 	if err := t.start(ctx); err != nil {
 		return 0, 0, err
+	}
+	if balanced {
+		address, err := balance(ctx, t.servers)
+		if err != nil {
+			return 0, 0, err
+		}
+		t.servers[0].entrances = []string{address}
 	}
 	api, err := client.New(client.Config{Server: t.servers[2].url, Token: t.token})
 	if err != nil {

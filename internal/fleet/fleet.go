@@ -75,6 +75,9 @@ type timing struct {
 
 // Fleet is the set of joined hosts. It is safe for concurrent use.
 type Fleet struct {
+	// Shared tells agents that there may be other servers. Set it before Serve.
+	Shared bool
+
 	db       *db.DB
 	auth     *auth.Service
 	software Software

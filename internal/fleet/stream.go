@@ -49,6 +49,9 @@ type stream struct {
 
 func (f *Fleet) serveStream(w http.ResponseWriter, r *http.Request) {
 	s := &stream{remote: r.RemoteAddr, turn: make(chan struct{}, 1)}
+	if f.Shared {
+		w.Header().Set(wire.HeaderShared, "true")
+	}
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
 		OnPingReceived: func(context.Context, []byte) bool { f.heard(s); return true },
 		OnPongReceived: func(context.Context, []byte) { f.heard(s) },

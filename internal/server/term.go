@@ -70,6 +70,7 @@ func (m *member) runTerm(server context.Context, term db.Term, held *lease.Lease
 	if err != nil {
 		return err
 	}
+	domains.Fleet.Shared = true
 	domains.Servers = func(ctx context.Context) ([]lease.Server, error) { return lease.List(ctx, database) }
 	if err := domains.Store.Start(ctx, m.config.Packs); err != nil {
 		return err

@@ -37,6 +37,10 @@ const (
 	PathSoftware    = "/agent/v1/software/" // followed by a digest; honours Range
 )
 
+// HeaderShared is in the answer that opens a stream if the server may be one of several,
+// so that another connection to the same address may lead to another server.
+const HeaderShared = "Howdah-Shared"
+
 // MaxMessageBytes bounds one message on the stream.
 const MaxMessageBytes = 8 << 20
 

@@ -9,25 +9,37 @@ import (
 // paused or cut off refuses nothing, and one that waits for a coordinator looks no different.
 const headStart = 1500 * time.Millisecond
 
+// balancerAttempts is how many connections a load balancer gets to find a server that answers.
+const balancerAttempts = 4
+
 // choose returns the first stream that opens, and leaves l.next at its server. It fails once all
-// the attempts under way have, or one gets a final answer.
-func (l *Link) choose(ctx context.Context) (*Stream, error) {
+// the attempts under way have, one gets a final answer, or choosing ends. The stream lasts until ctx ends.
+func (l *Link) choose(ctx, choosing context.Context) (*Stream, error) {
 	type attempt struct {
 		server int
 		stream *Stream
 		err    error
 		cancel context.CancelFunc
 	}
+	l.mu.Lock()
+	client := l.client
+	l.mu.Unlock()
 	servers, first := l.config.Servers, l.next
+	attempts := len(servers)
+	if l.balanced {
+		attempts = balancerAttempts
+		client.CloseIdleConnections()       // they may lead to the silent server
+		defer client.CloseIdleConnections() // which also ends the handshakes that are no longer wanted
+	}
 	ended, underWay, started := make(chan *attempt), map[*attempt]bool{}, 0
 	start := func() {
 		a := &attempt{server: (first + started) % len(servers)}
 		var dialing context.Context
-		dialing, a.cancel = context.WithCancel(ctx)
+		dialing, a.cancel = context.WithCancel(choosing)
 		underWay[a] = true
 		started++
 		go func() {
-			a.stream, a.err = dial(ctx, dialing, l.client, servers[a.server], l.pace())
+			a.stream, a.err = dial(ctx, dialing, client, servers[a.server])
 			ended <- a
 		}()
 	}
@@ -43,7 +55,7 @@ func (l *Link) choose(ctx context.Context) (*Stream, error) {
 	}()
 	for start(); ; {
 		var impatient <-chan time.Time
-		if started < len(servers) {
+		if started < attempts {
 			impatient = time.After(headStart)
 		}
 		select {
@@ -58,12 +70,4 @@ func (l *Link) choose(ctx context.Context) (*Stream, error) {
 			}
 		}
 	}
-}
-
-// pace is quicker where there is another server to turn to.
-func (l *Link) pace() pace {
-	if len(l.config.Servers) > 1 {
-		return pace{pingInterval: 3 * time.Second, pongTimeout: 4 * time.Second}
-	}
-	return pace{pingInterval: pingInterval, pongTimeout: pongTimeout}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,10 +26,10 @@ const (
 )
 
 // newClient makes a client that uses no proxy, and notices a peer that has vanished.
-func newClient(config *tls.Config) *http.Client {
+func (l *Link) newClient(config *tls.Config) *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
-			DialContext:           (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			DialContext:           l.dialer,
 			TLSClientConfig:       config,
 			TLSHandshakeTimeout:   answerTimeout,
 			ResponseHeaderTimeout: answerTimeout,

@@ -39,7 +39,7 @@ func (l *Link) join(ctx context.Context) error {
 		return err
 	}
 
-	client := newClient(pinnedTLS(token.CAFingerprint))
+	client := l.newClient(pinnedTLS(token.CAFingerprint))
 	defer client.CloseIdleConnections()
 	err = l.persevere(ctx, func(server string) error {
 		answer, err := askForCertificate(ctx, client, server+wire.PathJoin, wire.JoinRequest{Secret: token.Secret, Name: l.name, CSR: csr})

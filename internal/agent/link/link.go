@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -44,10 +45,14 @@ type Config struct {
 type Link struct {
 	config     Config
 	name       string
+	dialer     func(ctx context.Context, network, address string) (net.Conn, error)
 	pause      *backoff.ExponentialBackOff
 	next       int
 	complained map[string]time.Time
 	renewAt    time.Time
+	// balanced means that the only address may lead to several servers, and doubted is when it was last tried for another.
+	balanced bool
+	doubted  time.Time
 
 	mu     sync.Mutex
 	client *http.Client // nil until the host has joined
@@ -59,6 +64,7 @@ type Link struct {
 // New loads the host's identity, or checks that it has what it needs to join.
 func New(config Config) (*Link, error) {
 	l := &Link{config: config, pause: backoff.NewExponentialBackOff(), complained: map[string]time.Time{}, replaced: make(chan struct{})}
+	l.dialer = (&net.Dialer{Timeout: dialTimeout}).DialContext
 	l.pause.InitialInterval, l.pause.MaxInterval = firstRetry, lastRetry
 	l.pause.Reset()
 
@@ -101,7 +107,7 @@ func (l *Link) assume(joined identity) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.client, l.renewAt = newClient(config), renewalTime(config.Certificates[0].Leaf)
+	l.client, l.renewAt = l.newClient(config), renewalTime(config.Certificates[0].Leaf)
 	return nil
 }
 
@@ -132,15 +138,20 @@ func (l *Link) Keep(ctx context.Context, serve func(*Stream) error) error {
 func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) error {
 	defer func() { l.client.CloseIdleConnections() }()
 	var announced time.Time
+	var successor *Stream
 	for {
-		var stream *Stream
-		err := l.persevere(ctx, func(string) (err error) {
-			stream, err = l.choose(ctx)
-			return l.refusedAsExpired(err)
-		})
-		if err != nil {
-			return err
+		stream := successor
+		if stream == nil {
+			err := l.persevere(ctx, func(string) (err error) {
+				stream, err = l.choose(ctx, ctx)
+				l.balanced = false // a server that restarts has handshakes enough, with one from each agent
+				return l.refusedAsExpired(err)
+			})
+			if err != nil {
+				return err
+			}
 		}
+		l.balanced = stream.shared && len(l.config.Servers) == 1
 		l.mu.Lock()
 		l.stream = stream
 		close(l.replaced)
@@ -153,11 +164,8 @@ func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) err
 			announced = began
 			l.config.Log.Info("connected", "server", server, "name", l.name)
 		}
-		stopRenewing := l.keepRenewing(ctx, server)
-		err = serve(stream)
-		stopRenewing()
-		stream.end(err)
-		if err != nil {
+		var err error
+		if successor, err = l.hold(ctx, stream, serve); err != nil {
 			return err
 		}
 		if time.Since(began) > steadyAfter {
@@ -170,6 +178,21 @@ func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) err
 			return err
 		}
 	}
+}
+
+// hold serves a stream to its end, and returns the one that has overtaken it, if any.
+func (l *Link) hold(ctx context.Context, stream *Stream, serve func(*Stream) error) (successor *Stream, err error) {
+	var watching sync.WaitGroup
+	watching.Go(func() { successor = l.watch(ctx, stream) })
+	stopRenewing := l.keepRenewing(ctx, stream.server)
+	err = serve(stream)
+	stopRenewing()
+	stream.end(err)
+	watching.Wait()
+	if err != nil && successor != nil {
+		successor.end(err)
+	}
+	return successor, err
 }
 
 // persevere tries the servers in turn until one succeeds or gives a final answer.

@@ -41,11 +41,16 @@ type site struct {
 	stop         func()
 }
 
-func newSite(t *testing.T) *site {
+func emptySite(t *testing.T) *site {
 	s := &site{t: t, db: dbtest.Open(t, filepath.Join(t.TempDir(), "howdah.db")), dir: t.TempDir(), stop: func() {}}
 	var err error
 	s.auth, err = auth.New(t.Context(), s.db)
 	check(t, err)
+	return s
+}
+
+func newSite(t *testing.T) *site {
+	s := emptySite(t)
 	s.restart()
 	check(t, s.connect(s.dir, s.token(""), nil))
 	return s

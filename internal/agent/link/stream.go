@@ -7,16 +7,10 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"time"
 
 	"github.com/coder/websocket"
 
 	"howdah.dev/howdah/internal/wire"
-)
-
-const (
-	pingInterval = 5 * time.Second
-	pongTimeout  = 10 * time.Second
 )
 
 // Stream is one WebSocket to a server. Any failure ends it.
@@ -25,6 +19,8 @@ type Stream struct {
 	LocalIP string
 
 	server string
+	// shared means that the server may be one of several.
+	shared bool
 	conn   *websocket.Conn
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -32,11 +28,8 @@ type Stream struct {
 	recalled map[string]wire.Recall
 }
 
-// pace says how soon a silent server is given up.
-type pace struct{ pingInterval, pongTimeout time.Duration }
-
 // dial opens a stream that lasts until ctx ends, unless dialing ends first.
-func dial(ctx, dialing context.Context, client *http.Client, server string, p pace) (*Stream, error) {
+func dial(ctx, dialing context.Context, client *http.Client, server string) (*Stream, error) {
 	s := &Stream{server: server}
 	dialing, cancel := context.WithTimeout(dialing, answerTimeout)
 	defer cancel()
@@ -54,9 +47,8 @@ func dial(ctx, dialing context.Context, client *http.Client, server string, p pa
 		return nil, fmt.Errorf("cannot connect to %s: %w", server, withoutURL(err))
 	}
 	conn.SetReadLimit(wire.MaxMessageBytes)
-	s.conn = conn
+	s.conn, s.shared = conn, response.Header.Get(wire.HeaderShared) != ""
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	go s.ping(p)
 	return s, nil
 }
 
@@ -93,21 +85,6 @@ func (s *Stream) Send(message wire.FromAgent) {
 	}
 	if err != nil {
 		s.end(err)
-	}
-}
-
-func (s *Stream) ping(p pace) {
-	for {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-time.After(p.pingInterval):
-		}
-		ctx, cancel := context.WithTimeout(s.ctx, p.pongTimeout)
-		if err := s.conn.Ping(ctx); err != nil {
-			s.end(fmt.Errorf("the server stopped answering: %w", err))
-		}
-		cancel()
 	}
 }
 
