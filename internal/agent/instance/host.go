@@ -16,6 +16,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"net/url"
@@ -30,7 +31,6 @@ import (
 	"howdah.dev/howdah/internal/local/job"
 	"howdah.dev/howdah/internal/local/logfile"
 	"howdah.dev/howdah/internal/local/process"
-	"howdah.dev/howdah/internal/local/statefile"
 	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/wire"
 )
@@ -146,25 +146,21 @@ func (h *Host) load() error {
 			return fmt.Errorf("cannot create the agent's state: %w", err)
 		}
 	}
-	entries, err := os.ReadDir(h.recordDir())
-	if err != nil {
-		return fmt.Errorf("cannot list the instances: %w", err)
+	// What a save that was cut short has left may hold secrets.
+	leftovers, _ := fs.Glob(os.DirFS(h.recordDir()), ".*") // ReadSaved reports a directory that cannot be read
+	for _, name := range leftovers {
+		if filepath.Ext(name) != ".json" {
+			_ = os.Remove(filepath.Join(h.recordDir(), name))
+		}
 	}
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".json" {
-			// What a save that was cut short has left may hold secrets.
-			if strings.HasPrefix(entry.Name(), ".") && !entry.IsDir() {
-				_ = os.Remove(filepath.Join(h.recordDir(), entry.Name()))
-			}
-			continue
-		}
-		// To skip a damaged record would be to lose track of its process.
-		var r record
-		if err := statefile.Load(filepath.Join(h.recordDir(), entry.Name()), &r); err != nil {
-			return err
-		}
-		s := h.newSupervisor(r.Instance.Ref)
-		s.record = r
+	// To skip a damaged record would be to lose track of its process.
+	all, err := ReadSaved(h.config.StateDir)
+	if err != nil {
+		return err
+	}
+	for _, saved := range all {
+		s := h.newSupervisor(saved.Ref())
+		s.record = saved.record
 		h.supervisors[Key(s.ref)] = s
 	}
 	return h.loadDriftKey()
