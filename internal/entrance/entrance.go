@@ -50,7 +50,7 @@ type route struct {
 
 // New returns an entrance that knows no coordinator yet.
 func New(ca *auth.CA, log *slog.Logger) *Entrance {
-	e := &Entrance{log: log, peers: &peers{ca: ca}, current: &route{}}
+	e := &Entrance{log: log, peers: newPeers(ca), current: &route{}}
 	e.current.ctx, e.current.replace = context.WithCancel(context.Background())
 	return e
 }

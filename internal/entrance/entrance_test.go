@@ -114,8 +114,8 @@ func TestAHostIsNoServer(t *testing.T) {
 		"a host":               {Certificate: [][]byte{host.Raw}, PrivateKey: key, Leaf: host},
 		"another installation": must(newCA(t).ServerCertificate(peerName)),
 	} {
-		caller := &peers{ca: ca}
-		must(caller.config()).GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil }
+		caller := newPeers(ca)
+		caller.config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil }
 		plain := must(net.Dial("tcp", address.String()))
 		if _, err := caller.greet(plain, greeting{Carries: carriesReads, Epoch: 1}); (err == nil) != (name == "a server") {
 			t.Errorf("with the certificate of %s: %v", name, err)

@@ -27,7 +27,6 @@ const (
 	welcome      = 1
 
 	handshakeTimeout = 30 * time.Second
-	renewBefore      = 90 * 24 * time.Hour
 )
 
 // What a connection between servers carries.
@@ -45,35 +44,21 @@ type greeting struct {
 }
 
 // peers authenticates servers to each other. Only one with the CA's key can have a server's certificate.
-type peers struct {
-	ca *auth.CA
+type peers struct{ config *tls.Config }
 
-	mu      sync.Mutex
-	current *tls.Config
-}
-
-func (p *peers) config() (*tls.Config, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.current != nil && time.Until(p.current.Certificates[0].Leaf.NotAfter) > renewBefore {
-		return p.current, nil
-	}
-	certificate, err := p.ca.ServerCertificate(peerName)
-	if err != nil {
-		return nil, err
-	}
-	roots := p.ca.Pool()
-	p.current = &tls.Config{
+func newPeers(ca *auth.CA) *peers {
+	own, roots := ca.Renewing(peerName), ca.Pool()
+	return &peers{&tls.Config{
 		MinVersion: tls.VersionTLS13, NextProtos: []string{peerProtocol}, SessionTicketsDisabled: true,
-		Certificates: []tls.Certificate{certificate}, RootCAs: roots, ServerName: peerName,
+		GetCertificate: own.Get, RootCAs: roots, ServerName: peerName,
+		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return own.Get(nil) },
 		// The usual check of a client would admit hosts, whose certificates are from the same CA.
 		ClientAuth: tls.RequireAnyClientCert,
 		VerifyConnection: func(state tls.ConnectionState) error {
 			_, err := state.PeerCertificates[0].Verify(x509.VerifyOptions{Roots: roots, DNSName: peerName})
 			return err
 		},
-	}
-	return p.current, nil
+	}}
 }
 
 // dial returns a connection that the coordinator has welcomed. It is closed when the route is replaced.
@@ -101,10 +86,6 @@ func (e *Entrance) dial(ctx context.Context, r *route, g greeting) (net.Conn, er
 }
 
 func (p *peers) greet(plain net.Conn, g greeting) (net.Conn, error) {
-	config, err := p.config()
-	if err != nil {
-		return nil, err
-	}
 	encoded, err := json.Marshal(g)
 	if err != nil {
 		return nil, err
@@ -112,7 +93,7 @@ func (p *peers) greet(plain net.Conn, g greeting) (net.Conn, error) {
 	if _, err := plain.Write([]byte{peerMark}); err != nil {
 		return nil, err
 	}
-	secure := tls.Client(plain, config)
+	secure := tls.Client(plain, p.config)
 	if _, err := secure.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(encoded))), encoded...)); err != nil {
 		return nil, err
 	}
@@ -122,11 +103,7 @@ func (p *peers) greet(plain net.Conn, g greeting) (net.Conn, error) {
 
 // hear is the other side of greet, after the mark and before the welcome.
 func (p *peers) hear(plain net.Conn) (secure net.Conn, g greeting, err error) {
-	config, err := p.config()
-	if err != nil {
-		return nil, g, err
-	}
-	secure = tls.Server(plain, config)
+	secure = tls.Server(plain, p.config)
 	var length uint16
 	if err := binary.Read(secure, binary.BigEndian, &length); err != nil {
 		return nil, g, err

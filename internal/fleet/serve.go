@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -22,8 +21,6 @@ const (
 	stallTimeout   = 2 * time.Minute
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 16 << 10
-	// renewBefore is how long before it expires the server's certificate is replaced.
-	renewBefore = 90 * 24 * time.Hour
 )
 
 // ServingFor returns how long agents have been able to connect.
@@ -99,34 +96,13 @@ func (f *Fleet) routes() http.Handler {
 }
 
 func (f *Fleet) tlsConfig() *tls.Config {
-	certificate := &serverCertificate{ca: f.auth.CA()}
 	return &tls.Config{
 		MinVersion:     tls.VersionTLS13,
-		GetCertificate: certificate.get,
+		GetCertificate: f.auth.CA().Renewing(wire.ServerName).Get,
 		ClientAuth:     tls.VerifyClientCertIfGiven, // a joining host has none yet
 		ClientCAs:      f.auth.CA().Pool(),
 		NextProtos:     []string{"http/1.1"}, // a WebSocket needs it
 	}
-}
-
-// serverCertificate renews itself, so that a server can run for years.
-type serverCertificate struct {
-	ca      *auth.CA
-	mu      sync.Mutex
-	current *tls.Certificate
-}
-
-func (c *serverCertificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.current == nil || time.Until(c.current.Leaf.NotAfter) < renewBefore {
-		fresh, err := c.ca.ServerCertificate(wire.ServerName)
-		if err != nil {
-			return nil, err
-		}
-		c.current = &fresh
-	}
-	return c.current, nil
 }
 
 // fail answers a request that the server could not handle. An agent tries those again.

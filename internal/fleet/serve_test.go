@@ -53,21 +53,6 @@ func TestServeReportsABrokenListener(t *testing.T) {
 	wantText(t, s.Serve(s.ctx, listener), "cannot serve agents on 127.0.0.1")
 }
 
-func TestServerCertificateIsRenewed(t *testing.T) {
-	certificate := serverCertificate{ca: serve(t).auth.CA()}
-	serial := func() string {
-		current, err := certificate.get(nil)
-		check(t, err)
-		return current.Leaf.SerialNumber.String()
-	}
-	first := serial()
-	equal(t, first, serial())
-	certificate.current.Leaf.NotAfter = time.Now().Add(time.Hour)
-	if serial() == first {
-		t.Error("a certificate that is about to expire was kept")
-	}
-}
-
 func TestADownloadWaitsForItsTaskToBeSentAgain(t *testing.T) {
 	s := serve(t, func(periods *timing) { periods.grantWait = time.Hour })
 	a := s.joined("w1")

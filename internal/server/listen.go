@@ -6,13 +6,9 @@ import (
 	"net"
 	"os"
 	"slices"
-	"sync"
-	"time"
 
 	"howdah.dev/howdah/internal/auth"
 )
-
-const renewBefore = 30 * 24 * time.Hour
 
 // listenForUsers speaks plain HTTP only where nothing leaves the machine.
 func listenForUsers(config Config, ca *auth.CA) (listener net.Listener, scheme string, err error) {
@@ -24,7 +20,7 @@ func listenForUsers(config Config, ca *auth.CA) (listener net.Listener, scheme s
 		}
 		secure.Certificates = []tls.Certificate{certificate}
 	} else {
-		secure.GetCertificate = (&ownCertificate{ca: ca, names: ownNames(config)}).get
+		secure.GetCertificate = ca.Renewing(ownNames(config)...).Get
 	}
 	if listener, err = net.Listen("tcp", config.Listen); err != nil {
 		return nil, "", fmt.Errorf("cannot listen for the API: %w", err)
@@ -47,26 +43,4 @@ func ownNames(config Config) []string {
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
-}
-
-// ownCertificate is signed by the server's CA, and renewed before it expires.
-type ownCertificate struct {
-	ca    *auth.CA
-	names []string
-
-	lock    sync.Mutex
-	current *tls.Certificate
-}
-
-func (o *ownCertificate) get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	o.lock.Lock()
-	defer o.lock.Unlock()
-	if o.current == nil || time.Until(o.current.Leaf.NotAfter) < renewBefore {
-		certificate, err := o.ca.ServerCertificate(o.names...)
-		if err != nil {
-			return nil, err
-		}
-		o.current = &certificate
-	}
-	return o.current, nil
 }
