@@ -91,9 +91,15 @@ func checkFixed(spec *Spec, members []*member) error {
 	settled := slices.ContainsFunc(members, func(m *member) bool { return m.role.Fixed && m.Joined })
 	if was := spec.founding.fixed; len(was) > 0 {
 		now := podsOf(slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.role.Fixed || m.leaving }))
-		if !slices.Equal(slices.Sorted(slices.Values(now)), slices.Sorted(slices.Values(was))) {
-			return report.Invalid("the claims hold the data of a cluster with %s, and these cannot be added to, removed or renamed; the spec has %s",
-				strings.Join(was, ", "), strings.Join(now, ", "))
+		var changes []string
+		if dropped := without(was, now); len(dropped) > 0 {
+			changes = append(changes, "drops "+strings.Join(dropped, ", "))
+		}
+		if added := without(now, was); len(added) > 0 {
+			changes = append(changes, "adds "+strings.Join(added, ", "))
+		}
+		if len(changes) > 0 {
+			return report.Invalid("the spec %s, and such members cannot be added, removed or renamed once the claims hold the cluster's data", strings.Join(changes, " and "))
 		}
 		return nil
 	}
@@ -107,6 +113,10 @@ func checkFixed(spec *Spec, members []*member) error {
 		}
 	}
 	return nil
+}
+
+func without(pods, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(pods), func(pod string) bool { return slices.Contains(others, pod) })
 }
 
 // assignIDs gives the lowest free ID to each that has none. The ID of data that has left is

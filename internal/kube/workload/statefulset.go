@@ -53,7 +53,8 @@ func (s *Spec) claimTemplates(group rendered, current *appsv1.StatefulSet) ([]co
 	}
 	if current != nil && len(current.Spec.VolumeClaimTemplates) > 0 {
 		if data := current.Spec.VolumeClaimTemplates[0].Spec; !data.Resources.Requests.Storage().Equal(size) || ptr.Deref(data.StorageClassName, "") != storage.StorageClass {
-			s.Unheed("resources.storage of %s group %q cannot change; expand its claims", group.role.Name, group.Name)
+			s.Unheed("resources.storage of %s group %q changes no claim that exists, and new claims get it only after `kubectl delete statefulset %s --cascade=orphan`",
+				group.role.Name, group.Name, current.Name)
 		}
 		return current.Spec.VolumeClaimTemplates, nil
 	}

@@ -206,9 +206,11 @@ func TestOldClaimsBindAClusterThatIsMadeAnew(t *testing.T) {
 	fileSystem(s, "fs", "clusterConfig: {"+named+"}, image: {productVersion: 3.5.0}")
 	s.Contains(fileSystemReports(s, "fs", "Degraded", "UpgradeNotBuilt"), "the data is that of 3.4.3")
 	space.Patch[FileSystem](s, "fs", "spec: {image: null}")
-	s.Contains(fileSystemReports(s, "fs", "Degraded", "InvalidSpec"), "the data of a cluster with fs-namenode-default-0, and these cannot be added to")
+	s.Contains(fileSystemReports(s, "fs", "Degraded", "InvalidSpec"), "the spec adds fs-journalnode-default-0, fs-journalnode-default-1, fs-journalnode-default-2, fs-namenode-default-1, and such")
+	space.Patch[FileSystem](s, "fs", "spec: {nameNodes: {roleGroups: {b: {}}}}")
+	s.Contains(fileSystemReports(s, "fs", "Degraded", "InvalidSpec"), "the spec drops fs-namenode-default-0 and adds fs-namenode-b-0, and such")
 	space.Gone[appsv1.StatefulSet](s, "fs-journalnode-default")
-	space.Patch[FileSystem](s, "fs", "spec: {nameNodes: {roleGroups: {default: {}}}}")
+	space.Patch[FileSystem](s, "fs", "spec: {nameNodes: {roleGroups: {b: null, default: {}}}}")
 	s.Contains(space.Get[appsv1.StatefulSet](s, "fs-namenode-default").Spec.Template.Spec.Containers[0].Image, "3.4.3")
 }
 

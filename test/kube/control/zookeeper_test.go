@@ -118,6 +118,18 @@ func TestWhatHasNoEffectIsReported(t *testing.T) {
 	s.Equal("the Service's type", serviceType(space.Get[Service](s, "zk")), corev1.ServiceTypeClusterIP)
 }
 
+func TestAStatefulSetThatIsMadeAgainTakesTheNewStorage(t *testing.T) {
+	s := begin(t)
+	class := func(set *appsv1.StatefulSet) string { return *set.Spec.VolumeClaimTemplates[0].Spec.StorageClassName }
+	ensemble(s, "zk", "servers: {config: {resources: {storage: {storageClass: typo}}}}")
+	space.Becomes(s, "zk-server-default", class, "typo")
+	space.Patch[Ensemble](s, "zk", "spec: {servers: {config: {resources: {storage: {storageClass: fast}}}}}")
+	s.Contains(reports(s, "zk", "FieldsHonoured", "SomeHaveNoEffect"), "kubectl delete statefulset zk-server-default --cascade=orphan")
+	space.Delete[appsv1.StatefulSet](s, "zk-server-default")
+	space.Becomes(s, "zk-server-default", class, "fast")
+	reports(s, "zk", "FieldsHonoured", "AllHonoured")
+}
+
 func TestAClusterThatCannotBeAsAskedIsNotDeployed(t *testing.T) {
 	s := begin(t)
 	for name, bad := range map[string]struct{ spec, reason, says string }{
