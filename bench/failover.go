@@ -140,6 +140,9 @@ func (t *trio) remove() (err error) {
 			_ = s.command.Process.Signal(syscall.SIGCONT) // it fails only if the server is gone
 		}
 		s.stop()
+	}
+	// Only now, as all of them use the key in the first one's directory.
+	for _, s := range t.servers {
 		err = errors.Join(err, os.RemoveAll(s.dir))
 	}
 	return errors.Join(err, t.postgres.Stop())
