@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -115,12 +116,17 @@ func (c *connection) save() error {
 func advice(command *cobra.Command, err error) string {
 	var refusal *client.Error
 	var unknownCA x509.UnknownAuthorityError
+	var otherName x509.HostnameError
 	refused := errors.As(err, &refusal)
 	switch {
 	case errors.Is(err, client.ErrUnreachable):
 		return "\nName the server with HOWDAH_SERVER or --server. For the demo, source the env file that it printed."
 	case errors.As(err, &unknownCA):
 		return "\nCopy ca.pem from the server's data directory, and name it with HOWDAH_CA_FILE or --ca-file."
+	case errors.As(err, &otherName):
+		return "\nUse a name that the certificate has. A server adds one to its own certificate with --tls-name."
+	case refused && refusal.Status == http.StatusBadRequest && strings.Contains(refusal.Message, "HTTP request to an HTTPS server"):
+		return "\nThe server speaks TLS. Run `howdah login --server https://HOST:PORT`, with --ca-file if it uses its own CA."
 	case refused && refusal.Operation != "":
 		return "\nTo wait for it, or see what it needs: howdah operations follow " + refusal.Operation
 	case refused && (refusal.Code == client.CodeStoreMaintenanceRequired || refusal.Details["reason"] == "UNBOUNDED_HOOK_SCOPE") &&
