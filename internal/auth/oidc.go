@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -143,37 +142,20 @@ func (o *OIDC) Finish(ctx context.Context, attempt, state, code string) (secret 
 	if err != nil {
 		return "", Token{}, denied("cannot accept the OIDC provider's ID token: %.300v", err)
 	}
+	if identity.Nonce != derived(attempt, "nonce") {
+		return "", Token{}, denied("the OIDC provider's ID token belongs to another login")
+	}
+	if claims, err = o.withUserInfo(ctx, provider, answer, identity.Subject, claims); err != nil {
+		return "", Token{}, err
+	}
 	name, _ := claims[o.config.UserClaim].(string)
 	switch {
-	case identity.Nonce != derived(attempt, "nonce"):
-		return "", Token{}, denied("the OIDC provider's ID token belongs to another login")
 	case name == "" || identity.Subject == "" || !plainText(identity.Subject):
-		return "", Token{}, denied("the OIDC provider's ID token lacks the claim %s, or its subject", o.config.UserClaim)
+		return "", Token{}, denied("the OIDC provider's answer lacks the claim %s, or its subject", o.config.UserClaim)
 	case o.config.UserClaim == "email" && fmt.Sprint(claims["email_verified"]) == "false":
 		return "", Token{}, denied("the OIDC provider has not verified the address %.130q", name)
 	}
 	return o.logIn(ctx, identity.Issuer+" "+identity.Subject, name, o.rolesIn(claims))
-}
-
-func (o *OIDC) rolesIn(claims map[string]any) (roles Roles) {
-	claim, found := claims[o.config.RolesClaim] // a name can itself hold dots
-	if !found {
-		claim = claims
-		for name := range strings.SplitSeq(o.config.RolesClaim, ".") {
-			object, _ := claim.(map[string]any)
-			claim = object[name]
-		}
-	}
-	values, isList := claim.([]any)
-	if !isList {
-		values = []any{claim}
-	}
-	for _, value := range values {
-		text, _ := value.(string)
-		roles = append(roles, o.roles[text]...)
-	}
-	slices.Sort(roles)
-	return slices.Compact(roles)
 }
 
 // logIn goes by the subject, so that nobody becomes another user by taking their name at the provider.

@@ -12,6 +12,14 @@ import (
 	"howdah.dev/howdah/internal/auth"
 )
 
+// terseUser has only a subject in the ID token, and the rest at the UserInfo endpoint.
+type terseUser struct {
+	*mockoidc.MockUser
+	info string
+}
+
+func (u terseUser) Userinfo([]string) ([]byte, error) { return []byte(u.info), nil }
+
 func TestLoginThroughOIDC(t *testing.T) {
 	t.Parallel()
 	provider, err := mockoidc.Run()
@@ -53,6 +61,17 @@ func TestLoginThroughOIDC(t *testing.T) {
 		wantText(t, page, refused.reason)
 	}
 	wantRefusal(t, errorOf(s.client(login.Secret).Hosts(s.ctx)), http.StatusForbidden, "no role")
+
+	for info, outcome := range map[string]string{
+		`{"sub": "7", "email": "tess@example.com", "groups": ["staff"]}`:                          "Show a code",
+		`{"sub": "7", "email": "tess@example.com", "groups": ["staff"], "email_verified": false}`: "has not verified",
+		`{"sub": "8", "email": "tess@example.com", "groups": ["staff"]}`:                          "lacks the claim email",
+		`<html>`: "UserInfo endpoint failed",
+	} {
+		provider.QueueUser(terseUser{&mockoidc.MockUser{Subject: "7"}, info})
+		_, page := s.browser("").visit("/login/oidc?next=/login/cli", nil)
+		wantText(t, page, outcome)
+	}
 
 	// Each of the three guards refuses a code that was got with another attempt's value.
 	for parameter, reason := range map[string]string{"state": "another browser", "nonce": "another login", "code_challenge": "refused the login's code"} {
