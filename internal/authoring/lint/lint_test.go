@@ -97,6 +97,10 @@ func TestService(t *testing.T) {
 				`service.yaml:39: unknown port "htp"; did you mean "http"?`,
 			},
 		},
+		"a script that cannot be run": {
+			[]string{"[seed,", `["{{.Dirs.Conf}}/page",`}, []string{"service.yaml:32: cannot run page: give that file `executable: true`"},
+		},
+		"a script that can": {edits: []string{"[seed,", `["{{.Dirs.Conf}}/page",`, "page.tmpl}", "page.tmpl, executable: true}"}},
 		"the key of a setting": {
 			[]string{"{{.ID}}", "{{.Id}}"}, []string{`service.yaml:17: unknown field "Id"; did you mean "ID"?`},
 		},

@@ -179,6 +179,8 @@ func (c collector) client(at yamlfile.Place, client *pack.Client) {
 }
 
 func (c collector) run(at yamlfile.Place, run pack.Run) {
+	c.checkProgram(at.At("command"), run.Command)
+	c.checkProgram(at.At("launcher"), run.Launcher)
 	c.list(at.At("command"), run.Command)
 	c.list(at.At("launcher"), run.Launcher)
 	c.list(at.At("args"), run.Args)
