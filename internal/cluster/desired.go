@@ -64,7 +64,7 @@ func (s *scene) summarise(service *layout.Service) serviceState {
 	for i := range service.Instances {
 		instance := &service.Instances[i]
 		summary.Software, summary.Source = instance.Software.Name+" "+instance.Software.Version, instance.Software
-		one, member := s.summaryOf(instance), members[instance.Ref]
+		one, member := s.summaryOf(instance).placed, members[instance.Ref]
 		one.ID, one.Address = member.ID, member.Host.Address
 		summary.Instances = append(summary.Instances, one)
 	}
@@ -73,17 +73,6 @@ func (s *scene) summarise(service *layout.Service) serviceState {
 	}
 	if len(service.Instances) > 0 {
 		summary.Upgrade = s.current.upgradeTo(service.Name, summary.Source)
-	}
-	return summary
-}
-
-// summariseInstance takes the other digests from a recorded instance with the same Digest, which covers them.
-func summariseInstance(instance *render.Instance, recorded map[string]*placed) placed {
-	summary := placed{Ref: instance.Ref, Ports: instance.Ports, Digest: instance.Digest()}
-	if same := recorded[summary.Digest]; same != nil {
-		summary.RestartDigest, summary.ReloadDigest = same.RestartDigest, same.ReloadDigest
-	} else {
-		summary.RestartDigest, summary.ReloadDigest = instance.RestartDigest(), instance.ReloadDigest()
 	}
 	return summary
 }

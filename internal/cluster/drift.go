@@ -129,7 +129,7 @@ func touchesSecret(written, edited []byte) bool {
 	})
 }
 
-// findDrift asks afresh, so that an edit made a moment ago is in the plan.
+// askDriftAside asks afresh, so that an edit made a moment ago is in the plan.
 func (p *planner) askDriftAside(ctx context.Context) {
 	hosts := map[string]bool{}
 	for ref := range p.observed {

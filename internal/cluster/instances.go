@@ -1,58 +1,104 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/render"
 )
 
-// summaryOf is summariseInstance. Digests are much of a plan's work, so those of a layout are made only once.
-func (s *scene) summaryOf(instance *render.Instance) placed {
+// digested is an instance's summary. It comes with the instance's JSON if that is new, and so will be stored.
+type digested struct {
+	placed
+	body []byte
+}
+
+// digestInstance takes the other digests from a recorded instance with the same Digest, which covers them.
+func digestInstance(instance *render.Instance, recorded map[string]*placed) digested {
+	summary := digested{placed: placed{Ref: instance.Ref, Ports: instance.Ports}}
+	digest.WithJSON(instance, func(body []byte, sum string) {
+		if summary.Digest = sum; recorded[sum] == nil {
+			summary.body = bytes.Clone(body)
+		}
+	})
+	if same := recorded[summary.Digest]; same != nil {
+		summary.RestartDigest, summary.ReloadDigest = same.RestartDigest, same.ReloadDigest
+	} else {
+		summary.RestartDigest, summary.ReloadDigest = instance.RestartDigest(), instance.ReloadDigest()
+	}
+	return summary
+}
+
+// summaryOf is digestInstance. Digests are much of a plan's work, so those of a layout are made only once.
+func (s *scene) summaryOf(instance *render.Instance) digested {
 	if s.summaries == nil {
-		var all []*render.Instance
-		for _, service := range s.layout.Services {
-			for i := range service.Instances {
-				all = append(all, &service.Instances[i])
-			}
-		}
-		summaries := make([]placed, len(all))
-		recorded := map[string]*placed{}
-		for _, service := range s.current.Services {
-			for i := range service.Instances {
-				recorded[service.Instances[i].Digest] = &service.Instances[i]
-			}
-		}
-		inParallel(len(all), func(i int) { summaries[i] = summariseInstance(all[i], recorded) })
-		s.summaries = make(map[*render.Instance]*placed, len(all))
-		for i := range all {
-			s.summaries[all[i]] = &summaries[i]
-		}
+		s.summaries = s.digestLayout()
 	}
 	if known := s.summaries[instance]; known != nil {
 		return *known
 	}
-	return summariseInstance(instance, nil)
+	return digestInstance(instance, nil)
 }
 
-// loadInstances returns nil for each digest that the server does not have.
-func loadInstances(ctx context.Context, q db.Querier, digests []string) ([]*render.Instance, error) {
-	bodies, err := db.Blobs(ctx, q, digests)
-	if err != nil {
+func (s *scene) digestLayout() map[*render.Instance]*digested {
+	var all []*render.Instance
+	for _, service := range s.layout.Services {
+		for i := range service.Instances {
+			all = append(all, &service.Instances[i])
+		}
+	}
+	recorded := make(map[string]*placed, len(all))
+	for _, service := range s.current.Services {
+		for i := range service.Instances {
+			recorded[service.Instances[i].Digest] = &service.Instances[i]
+		}
+	}
+	summaries := make([]digested, len(all))
+	inParallel(len(all), func(i int) { summaries[i] = digestInstance(all[i], recorded) })
+	byInstance := make(map[*render.Instance]*digested, len(all))
+	for i := range all {
+		byInstance[all[i]] = &summaries[i]
+	}
+	return byInstance
+}
+
+// loadInstances returns those that the server has, by digest. It decodes some while it reads others.
+func loadInstances(ctx context.Context, q db.Querier, digests []string) (map[string]*render.Instance, error) {
+	type loaded struct {
+		instance *render.Instance
+		body     []byte
+	}
+	instances, read := make(map[string]*render.Instance, len(digests)), make(chan loaded, len(digests))
+	var decoders errgroup.Group
+	for range runtime.GOMAXPROCS(0) {
+		decoders.Go(func() error {
+			for next := range read {
+				if err := json.Unmarshal(next.body, next.instance); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	err := db.EachBlob(ctx, q, digests, func(name string, body []byte) error {
+		instances[name] = &render.Instance{}
+		read <- loaded{instances[name], body}
+		return nil
+	})
+	close(read)
+	if err = errors.Join(err, decoders.Wait()); err != nil {
 		return nil, fmt.Errorf("cannot load instances: %w", err)
 	}
-	instances, failures := make([]*render.Instance, len(digests)), make([]error, len(digests))
-	inParallel(len(digests), func(i int) {
-		if body, found := bodies[digests[i]]; found {
-			failures[i] = json.Unmarshal(body, &instances[i])
-		}
-	})
-	return instances, errors.Join(failures...)
+	return instances, nil
 }
 
 // apart returns a service without its instances, which are quicker to compare or copy than to encode.

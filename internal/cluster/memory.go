@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"maps"
+	"slices"
 
 	"howdah.dev/howdah/internal/cluster/layout"
 	"howdah.dev/howdah/internal/pack"
@@ -98,9 +99,10 @@ func (s *state) alone() (keys set) {
 	return keys
 }
 
-func (s *state) instances() (all []placed) {
-	for _, service := range s.Services {
-		all = append(all, service.Instances...)
+func (s *state) instances() []placed {
+	lists := make([][]placed, len(s.Services))
+	for i, service := range s.Services {
+		lists[i] = service.Instances
 	}
-	return all
+	return slices.Concat(lists...)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"howdah.dev/howdah/internal/cluster/history"
 	"howdah.dev/howdah/internal/cluster/spec"
@@ -110,6 +111,8 @@ type planner struct {
 	revision int64
 	// next is the version to save, if the plan's file or secrets are new.
 	next *history.Version
+	// storing writes what the steps name by digest.
+	storing errgroup.Group
 }
 
 // Plan works out what a cluster file would change, and changes nothing.

@@ -58,6 +58,9 @@ func (p *planner) save(ctx context.Context, g *graph) error {
 	if err != nil {
 		return err
 	}
+	if err := p.storing.Wait(); err != nil {
+		return err
+	}
 	return p.db.InTx(ctx, func(tx db.Querier) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM plans WHERE expires_at < $1`, time.Now().UnixMilli()); err != nil {
 			return err
@@ -73,27 +76,37 @@ func (p *planner) save(ctx context.Context, g *graph) error {
 	})
 }
 
-// storeBlobs must come before the hosts are inspected, since their checkers fetch the new files.
-func (p *planner) storeBlobs(ctx context.Context) error {
-	changed := slices.DeleteFunc(slices.Clone(p.work), func(w *work) bool { return !w.configure })
-	if len(changed) == 0 {
-		return nil
-	}
-	bodies, failures := make([][]byte, len(changed)), make([]error, len(changed))
-	inParallel(len(changed), func(i int) { bodies[i], failures[i] = json.Marshal(changed[i].want) })
-	blobs := map[string][]byte{}
-	for i, w := range changed {
-		if blobs[p.summaryOf(w.want).Digest] = bodies[i]; failures[i] != nil {
-			return failures[i]
+// storeBlobs stores the new instances and their files. The files that a host's checker will fetch are
+// there when it returns. The rest are written while the plan goes on, and save waits for them.
+func (p *planner) storeBlobs(ctx context.Context) (err error) {
+	checked, rest := map[string][]byte{}, map[string][]byte{}
+	for _, w := range p.work {
+		if !w.configure {
+			continue
+		}
+		summary := p.summaryOf(w.want)
+		if summary.body == nil {
+			if summary.body, err = json.Marshal(w.want); err != nil {
+				return err
+			}
+		}
+		rest[summary.Digest] = summary.body
+		files := rest
+		if w.want.Validate != nil {
+			files = checked
 		}
 		for _, file := range w.want.Files {
 			// What a host has already is in use, and so is safe from pruning.
 			if content, rendered := w.service.Files[file.Digest]; rendered && (w.have == nil || !slices.Contains(w.have.Files, file)) {
-				blobs[file.Digest] = content
+				files[file.Digest] = content
 			}
 		}
 	}
-	return db.PutRendered(ctx, p.db, blobs)
+	if err := db.PutRendered(ctx, p.db, checked); err != nil {
+		return err
+	}
+	p.storing.Go(func() error { return db.PutRendered(ctx, p.db, rest) })
+	return nil
 }
 
 // SavedPlan returns a plan that has not expired.

@@ -8,6 +8,7 @@ import (
 	"howdah.dev/howdah/internal/cluster/layout"
 	"howdah.dev/howdah/internal/cluster/spec"
 	"howdah.dev/howdah/internal/pack"
+	"howdah.dev/howdah/internal/render"
 	"howdah.dev/howdah/internal/survey"
 )
 
@@ -25,7 +26,10 @@ type Effect struct {
 func (s *scene) rememberMoves(next *state) {
 	next.Moving, next.Misplaced = nil, maps.Clone(s.current.Misplaced)
 	maps.DeleteFunc(next.Misplaced, func(key string, _ bool) bool { return len(next.Choices.Hosts[key]) == 0 })
-	before := previewOf(s.current, "").instances
+	var before map[render.Ref]placed
+	if !maps.Equal(s.current.Racks, next.Racks) {
+		before = previewOf(s.current, "").instances
+	}
 	for _, service := range next.Services {
 		for _, instance := range service.Instances {
 			_, known := before[instance.Ref]

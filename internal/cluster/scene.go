@@ -39,7 +39,7 @@ type scene struct {
 	woken set
 
 	layout    *layout.Layout
-	summaries map[*render.Instance]*placed
+	summaries map[*render.Instance]*digested
 	warnings  []string
 }
 
@@ -92,7 +92,7 @@ func (m *Manager) savedScene(ctx context.Context, cluster string) (*scene, error
 }
 
 func observedIn(cluster string, hosts map[string]fleet.Host) map[render.Ref]wire.InstanceStatus {
-	observed := make(map[render.Ref]wire.InstanceStatus, len(hosts))
+	observed := make(map[render.Ref]wire.InstanceStatus, 2*len(hosts))
 	for _, host := range hosts {
 		for _, status := range host.Instances {
 			if status.Cluster == cluster {

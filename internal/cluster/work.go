@@ -73,8 +73,9 @@ func (w *work) rolls() bool {
 // Keep chooses among the work, and may adjust it.
 func (p *planner) findWork(ctx context.Context, keep func(*work) bool) error {
 	p.findDrift(ctx)
-	unwanted, recorded := maps.Clone(p.observed), map[render.Ref]string{}
-	for _, instance := range append(p.current.instances(), p.current.Departing...) {
+	known := append(p.current.instances(), p.current.Departing...)
+	unwanted, recorded := maps.Clone(p.observed), make(map[render.Ref]string, len(known))
+	for _, instance := range known {
 		recorded[instance.Ref] = instance.Digest
 		if _, joined := p.fleetByName[instance.Host]; !joined {
 			unwanted[instance.Ref] = wire.InstanceStatus{}
@@ -114,7 +115,7 @@ func (p *planner) findWork(ctx context.Context, keep func(*work) bool) error {
 		return err
 	}
 	for i, w := range p.work {
-		w.have = have[i]
+		w.have = have[present[i]]
 	}
 	p.deferOffline()
 	return nil
@@ -153,7 +154,7 @@ func (p *planner) compare(service *layout.Service, want *render.Instance) *work 
 	status, present := p.observed[want.Ref]
 	w := &work{ref: want.Ref, service: service, want: want, status: status}
 	summary := p.summaryOf(want)
-	w.action, w.configure, w.start = pending(summary, status, present), status.Configured != summary.Digest, !p.stopped(service.Name) && !want.Maintenance
+	w.action, w.configure, w.start = pending(summary.placed, status, present), status.Configured != summary.Digest, !p.stopped(service.Name) && !want.Maintenance
 	if want.Maintenance && w.action == Reload && status.State == wire.Healthy {
 		w.start = !p.stopped(service.Name) // it may lead, and must know who else rests or leaves
 	} else if want.Maintenance && status.Running() && (w.action == Restart || w.action == Reload) {

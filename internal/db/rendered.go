@@ -19,6 +19,9 @@ const (
 // PutRendered stores contents, which are given by their digests, as blobs that SweepRendered may
 // remove. One that is there already counts as in use again. The order is that of PutBlobs.
 func PutRendered(ctx context.Context, d *DB, contents map[string][]byte) error {
+	if len(contents) == 0 {
+		return nil
+	}
 	return d.InTx(ctx, func(tx Querier) error {
 		var rows [][]any
 		for _, name := range slices.Sorted(maps.Keys(contents)) {

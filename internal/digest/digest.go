@@ -2,11 +2,13 @@
 package digest
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // Of returns the digest of content.
@@ -17,12 +19,24 @@ func Of(content []byte) string {
 
 // OfJSON returns the digest of a value's JSON form. It is meant for plain data,
 // and panics on a value that JSON cannot hold.
-func OfJSON(value any) string {
-	content, err := json.Marshal(value)
-	if err != nil {
+func OfJSON(value any) (sum string) {
+	WithJSON(value, func(_ []byte, digest string) { sum = digest })
+	return sum
+}
+
+// A plan digests tens of thousands of values, whose JSON would otherwise be most of its garbage.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// WithJSON is OfJSON for a caller that may also want the JSON, which it must copy to keep.
+func WithJSON(value any, take func(content []byte, digest string)) {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	if err := json.NewEncoder(buffer).Encode(value); err != nil {
 		panic(fmt.Sprintf("cannot digest a %T: %v", value, err))
 	}
-	return Of(content)
+	content := bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
+	take(content, Of(content))
 }
 
 // Valid reports whether text is a digest, and so is safe to use as a file name.

@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"text/template/parse"
 )
 
@@ -37,7 +38,7 @@ func (c *Context) joinAlike() {
 		software: [4]string{c.Software.Name, c.Software.Version, c.Software.Home, c.Software.Key},
 	}
 	for _, dir := range c.Data {
-		like.data += fmt.Sprint(len(dir.Path), len(dir.Disk), dir)
+		like.data += dir.Path + "\x00" + dir.Disk + "\x00" + strconv.FormatBool(dir.Mount) + strconv.FormatBool(dir.Scratch)
 	}
 	if len(c.Overrides) > 0 {
 		like.overrides = fmt.Sprintf("%q", c.Overrides)

@@ -13,7 +13,7 @@ import (
 
 // store renders one of an instance's files into the output, and returns its digest.
 func (c *Context) store(name string, file pack.File) (string, error) {
-	key, once := c.Component+"/"+name, file.Shared || file.Copy != ""
+	key, once := [2]string{c.Component, name}, file.Shared || file.Copy != ""
 	if sum, done := c.r.shared[key]; done {
 		return sum, nil
 	}
@@ -96,7 +96,7 @@ func (c *Context) addShared(all entries, kind, name string, add func(entries) er
 // Managed returns what settings put in the instance's files that have a config type, by "type/key".
 func (c *Context) Managed() (map[string]string, error) {
 	managed, files := map[string]string{}, c.r.Service.FilesOf(c.Component)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
+	for _, name := range sortedKeys(files) {
 		file, set := files[name], entries{}
 		if file.Config == "" {
 			continue
@@ -174,7 +174,7 @@ func (c *Context) addGroup(all entries, group pack.Settings) error {
 	}
 	for _, context := range contexts {
 		f := filler{Context: context}
-		for _, keyTemplate := range slices.Sorted(maps.Keys(group.Values)) {
+		for _, keyTemplate := range sortedKeys(group.Values) {
 			key := f.text(keyTemplate)
 			if c.r.hasSecrets && secret.In(key) {
 				return fmt.Errorf("the key %s holds a secret, which only a value can", secret.Mask(key))
@@ -192,9 +192,8 @@ func (c *Context) addGroup(all entries, group pack.Settings) error {
 // noteConflicts looks in every config type, since a program may read several files as one.
 func (c *Context) noteConflicts(key, hint string) {
 	for _, configType := range c.r.configTypes {
-		conflict := Conflict{ConfigType: configType, Key: key, Hint: hint}
-		if _, set := c.userValue(configType, key); set && !slices.Contains(c.r.output.Conflicts, conflict) {
-			c.r.output.Conflicts = append(c.r.output.Conflicts, conflict)
+		if _, set := c.userValue(configType, key); set {
+			c.r.output.addConflict(Conflict{ConfigType: configType, Key: key, Hint: hint})
 		}
 	}
 }

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -160,8 +159,8 @@ func (f *filler) fillJava(heapMB, options string) []string {
 }
 
 func (f *filler) ports(declared map[string]pack.Port) []Port {
-	var ports []Port
-	for _, name := range slices.Sorted(maps.Keys(declared)) {
+	ports := slices.Grow([]Port(nil), len(declared))
+	for _, name := range sortedKeys(declared) {
 		number, err := f.Port(name)
 		f.keep(err)
 		if number == 0 {
@@ -182,8 +181,8 @@ func (f *filler) ports(declared map[string]pack.Port) []Port {
 }
 
 func (f *filler) files(declared map[string]pack.File) []File {
-	var files []File
-	for _, name := range slices.Sorted(maps.Keys(declared)) {
+	files := slices.Grow([]File(nil), len(declared))
+	for _, name := range sortedKeys(declared) {
 		file := declared[name]
 		sum, err := f.store(name, file)
 		if err != nil {

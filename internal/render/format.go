@@ -46,7 +46,7 @@ func writeXML(all entries, includes []string) []byte {
 		root = `<configuration xmlns:xi="` + xincludeNamespace + `">`
 	}
 	file.WriteString(xml.Header + "<!-- " + banner + " -->\n" + root + "\n")
-	for _, key := range slices.Sorted(maps.Keys(all)) {
+	for _, key := range sortedKeys(all) {
 		file.WriteString("  <property>")
 		element("name", key)
 		element("value", all[key].value)
@@ -69,8 +69,15 @@ var keyEscaper = strings.NewReplacer(`\\`, `\\`, `\ `, `\ `, " ", `\ `, "=", `\=
 func writeProperties(all entries) []byte {
 	var file strings.Builder
 	file.WriteString("# " + banner + "\n")
-	for _, key := range slices.Sorted(maps.Keys(all)) {
+	for _, key := range sortedKeys(all) {
 		fmt.Fprintf(&file, "%s=%s\n", keyEscaper.Replace(secret.Properties.Apply(key)), secret.Properties.Apply(all[key].value))
 	}
 	return []byte(secret.Escape(file.String(), secret.Properties))
+}
+
+// sortedKeys allocates once, where slices.Sorted would at every doubling.
+func sortedKeys[T any](m map[string]T) []string {
+	keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+	slices.Sort(keys)
+	return keys
 }

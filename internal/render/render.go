@@ -141,6 +141,12 @@ type Conflict struct {
 	Hint            string
 }
 
+func (o *Output) addConflict(conflict Conflict) {
+	if !slices.Contains(o.Conflicts, conflict) {
+		o.Conflicts = append(o.Conflicts, conflict)
+	}
+}
+
 type renderer struct {
 	Input
 	output *Output
@@ -156,7 +162,7 @@ type renderer struct {
 	// hasSecrets is false if the input holds no token, so that the output need not be searched.
 	hasSecrets bool
 	// The rest is worked out once, so that the cost grows linearly with hosts.
-	shared       map[string]string
+	shared       map[[2]string]string
 	inherited    map[string]entries
 	least        map[[2]string]int
 	restartParts map[[2]string]string
@@ -172,7 +178,7 @@ func newRenderer(input Input, published Front) *renderer {
 		published:    published,
 		peers:        map[string][]*Context{},
 		hasSecrets:   input.holdsToken(),
-		shared:       map[string]string{},
+		shared:       map[[2]string]string{},
 		inherited:    map[string]entries{},
 		least:        map[[2]string]int{},
 		restartParts: map[[2]string]string{},
@@ -221,14 +227,8 @@ func Service(input Input) (*Output, error) {
 // described renders a service that service.yaml describes.
 func (r *renderer) described() error {
 	for _, component := range slices.Sorted(maps.Keys(r.peers)) {
-		r.output.Instances = slices.Grow(r.output.Instances, len(r.peers[component]))
-		for _, context := range r.peers[component] {
-			context.joinAlike()
-			instance, err := context.instance()
-			if err != nil {
-				return fmt.Errorf("cannot render %s: %w", context.ref(), err)
-			}
-			r.output.Instances = append(r.output.Instances, instance)
+		if err := r.instances(component); err != nil {
+			return err
 		}
 	}
 	if err := r.record(); err != nil {
