@@ -15,8 +15,10 @@ import (
 // planDepartures decides how instances leave a service that stays, and refuses what would cost data or a majority.
 func (p *planner) planDepartures(ctx context.Context, desired *state) {
 	known := map[render.Ref]placed{}
-	for _, instance := range append(p.current.instances(), p.current.Departing...) {
-		known[instance.Ref] = instance
+	if slices.ContainsFunc(p.work, (*work).leaves) {
+		for _, instance := range append(p.current.instances(), p.current.Departing...) {
+			known[instance.Ref] = instance
+		}
 	}
 	leaving := map[string][]*work{}
 	for _, w := range p.work {

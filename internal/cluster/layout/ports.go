@@ -9,9 +9,12 @@ import (
 	"howdah.dev/howdah/internal/yamlfile"
 )
 
+// usualPorts is how many a worker listens on.
+const usualPorts = 8
+
 type claim struct {
-	owner render.Ref
-	port  render.Port
+	owner *render.Ref
+	port  *render.Port
 }
 
 // checkPorts reports each pair of settings that give one host the same port twice.
@@ -20,10 +23,11 @@ func (b *builder) checkPorts() {
 		host   string
 		number int
 	}
-	claims := map[socket]claim{}
-	for _, instance := range b.Others {
-		for _, port := range instance.Ports {
-			claims[socket{instance.Host, port.Number}] = claim{instance.Ref, port}
+	claims := make(map[socket]claim, usualPorts*len(b.file.Members))
+	for i := range b.Others {
+		instance := &b.Others[i]
+		for n, port := range instance.Ports {
+			claims[socket{instance.Host, port.Number}] = claim{&instance.Ref, &instance.Ports[n]}
 		}
 	}
 	reported := map[[2]string]bool{}
@@ -31,15 +35,15 @@ func (b *builder) checkPorts() {
 		if service.Output == nil {
 			continue
 		}
-		for _, instance := range service.Instances {
+		for i := range service.Instances {
+			instance := &service.Instances[i]
 			if b.guessed[Key(instance.Service, instance.Component)] {
 				continue
 			}
-			for _, port := range instance.Ports {
-				mine, place := claim{instance.Ref, port}, socket{instance.Host, port.Number}
-				earlier, taken := claims[place]
-				if pair := [2]string{earlier.port.Setting, port.Setting}; taken && !reported[pair] {
-					reported[pair] = true
+			for n, port := range instance.Ports {
+				mine, place := claim{&instance.Ref, &instance.Ports[n]}, socket{instance.Host, port.Number}
+				if earlier, taken := claims[place]; taken && !reported[[2]string{earlier.port.Setting, port.Setting}] {
+					reported[[2]string{earlier.port.Setting, port.Setting}] = true
 					b.reportClash(earlier, mine)
 				}
 				claims[place] = mine

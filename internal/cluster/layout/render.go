@@ -63,12 +63,12 @@ func (b *builder) members(service *Service, software render.Software) map[string
 	members := map[string][]render.Member{}
 	for name, component := range service.Definition.Components {
 		key := Key(service.Name, name)
-		ids := b.ids(key)
+		ids, own := b.ids(key), path.Join(b.file.Name, service.Name, name)
+		all := make([]render.Member, 0, len(b.Choices.Hosts[key]))
 		for _, hostName := range b.Choices.Hosts[key] {
 			host, _ := b.file.Host(hostName)
 			facts := b.facts(host)
-			own := path.Join(b.file.Name, service.Name, name)
-			members[name] = append(members[name], render.Member{
+			all = append(all, render.Member{
 				ID: ids[hostName],
 				Host: render.Host{
 					Name: hostName, Address: facts.Address, IP: facts.IP, CanonicalName: cmp.Or(facts.CanonicalName, facts.Address),
@@ -85,6 +85,9 @@ func (b *builder) members(service *Service, software render.Software) map[string
 				Overrides:   overrides[hostName],
 				Maintenance: b.Maintenance[hostName],
 			})
+		}
+		if len(all) > 0 {
+			members[name] = all
 		}
 	}
 	return members

@@ -31,11 +31,7 @@ func (f *File) Select(selector Selector, at yamlfile.Place) (hosts []Host, sound
 		}
 	}
 	sound = sound && !f.lacksHosts && !labelsInDoubt && !at.At("hosts").Flawed() && !at.At("on").Flawed()
-	for _, host := range named {
-		if host.has(selector.On) {
-			hosts = append(hosts, host)
-		}
-	}
+	hosts = slices.DeleteFunc(slices.Clone(named), func(host Host) bool { return !host.has(selector.On) })
 	if sound && len(hosts) == 0 {
 		at.Errorf("no host meets all of these conditions")
 	}
