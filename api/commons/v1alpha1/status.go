@@ -12,8 +12,8 @@ const (
 	ConditionDegraded = "Degraded"
 	// ConditionPaused is true while reconciliationPaused is.
 	ConditionPaused = "Paused"
-	// ConditionFieldsHonoured is false while some of the spec has no effect. The message says what.
-	ConditionFieldsHonoured = "FieldsHonoured"
+	// ConditionFieldsHonored is false while some of the spec has no effect. The message says what.
+	ConditionFieldsHonored = "FieldsHonored"
 	// ConditionEncrypted is true only if no traffic can be in plain text.
 	ConditionEncrypted = "Encrypted"
 )

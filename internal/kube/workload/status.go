@@ -36,9 +36,9 @@ func (e *Engine) advance(ctx context.Context, layout *Layout) (recheck time.Dura
 		s.Set(commons.ConditionProgressing, false, reasonSettled, "")
 	}
 	if unheeded := slices.Compact(slices.Sorted(slices.Values(s.Unheeded))); len(unheeded) > 0 {
-		s.Set(commons.ConditionFieldsHonoured, false, "SomeHaveNoEffect", strings.Join(unheeded, ". "))
+		s.Set(commons.ConditionFieldsHonored, false, "SomeHaveNoEffect", strings.Join(unheeded, ". "))
 	} else {
-		s.Set(commons.ConditionFieldsHonoured, true, "AllHonoured", "")
+		s.Set(commons.ConditionFieldsHonored, true, "AllHonored", "")
 	}
 	if due != (step{}) || heard.leaderless != "" || heard.outage != "" {
 		return whileBusy, nil

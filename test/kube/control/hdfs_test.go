@@ -74,7 +74,7 @@ func TestARecordsNameIsAWholeSpec(t *testing.T) {
 	for role, count := range map[string]int32{"namenode": 2, "journalnode": 3, "datanode": 1} {
 		space.Becomes(s, "fs-"+role+"-default", replicaCount, count)
 	}
-	fileSystemReports(s, "fs", "FieldsHonoured", "AllHonoured")
+	fileSystemReports(s, "fs", "FieldsHonored", "AllHonored")
 	has(s, "fs-namenode-default", "zkfc.core-site.xml", property("ha.zookeeper.quorum", "a:2181,b:2181/x"))
 	before := space.Get[appsv1.StatefulSet](s, "fs-namenode-default")
 	s.Equal("the containers", []string{before.Spec.Template.Spec.Containers[0].Name, before.Spec.Template.Spec.Containers[1].Name}, []string{"namenode", "zkfc"})
@@ -173,7 +173,7 @@ func TestAFileSystemReportsWhatHasNoEffect(t *testing.T) {
 	fileSystem(s, "fs", `clusterConfig: {`+named+`, clusterDomain: cluster.local, clusterName: other, service: {type: NodePort}},
   nameNodes: {roleGroups: {default: {}}, config: {listenerClass: typo}, configOverrides: {ssl-server.xml: {a: b}, hdfs-site.xml: {dfs.nameservices: x}}},
   dataNodes: {configOverrides: {hdfs-site.xml: {dfs.namenode.handler.count: "5"}}}`)
-	s.Contains(fileSystemReports(s, "fs", "FieldsHonoured", "SomeHaveNoEffect"), "clusterDomain", "clusterName", "clusterConfig.service", `ListenerClass "typo"`,
+	s.Contains(fileSystemReports(s, "fs", "FieldsHonored", "SomeHaveNoEffect"), "clusterDomain", "clusterName", "clusterConfig.service", `ListenerClass "typo"`,
 		"ssl-server.xml", "dfs.nameservices of hdfs-site", "handler.count is not for a datanode", "there is no journalnode")
 	s.Equal("the containers of a lone NameNode", len(space.Get[appsv1.StatefulSet](s, "fs-namenode-default").Spec.Template.Spec.Containers), 1)
 }
@@ -224,7 +224,7 @@ func TestAStalledClusterCanBeStopped(t *testing.T) {
 	space.Patch[FileSystem](s, "fs", "spec: {clusterOperation: {stopped: true}, clusterConfig: {authentication: {kerberos: {secretClass: k}}}}")
 	fileSystemReports(s, "fs", "Degraded", "SecurityNotBuilt")
 	space.Becomes(s, "fs-namenode-default", replicaCount, 0)
-	honoured := meta.FindStatusCondition(space.Get[FileSystem](s, "fs").Status.Conditions, "FieldsHonoured")
+	honoured := meta.FindStatusCondition(space.Get[FileSystem](s, "fs").Status.Conditions, "FieldsHonored")
 	s.Equal("the generation whose fields were looked at", honoured.ObservedGeneration, int64(1))
 	space.Patch[FileSystem](s, "fs", "spec: {clusterOperation: null, clusterConfig: {authentication: null}}")
 	space.Becomes(s, "fs-namenode-default", replicaCount, 2)

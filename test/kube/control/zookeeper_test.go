@@ -66,7 +66,7 @@ func TestAClusterPublishesItsRecord(t *testing.T) {
 	host := "simple-zk-server-default." + s.Name + ".svc." + domain
 	space.Becomes(s, "simple-zk", data, map[string]string{"ZOOKEEPER": host + ":2282/", "ZOOKEEPER_HOSTS": host, "ZOOKEEPER_PORT": "2282", "ZOOKEEPER_CHROOT": "/"})
 	s.Contains(reports(s, "simple-zk", "Encrypted", "PlainTextAccepted"), "none is authenticated")
-	reports(s, "simple-zk", "FieldsHonoured", "AllHonoured")
+	reports(s, "simple-zk", "FieldsHonored", "AllHonored")
 	reports(s, "simple-zk", "Available", "Forming")
 
 	set := space.Get[appsv1.StatefulSet](s, "simple-zk-server-default")
@@ -113,7 +113,7 @@ func TestWhatHasNoEffectIsReported(t *testing.T) {
   servers: {cliOverrides: [a], configOverrides: {zoo.conf: {a: b}, zoo.cfg: {dataDir: /x}}, config: {logging: {enableVectorAgent: true, containers: {zookeeper: {file: {level: INFO}}}}}}`)
 	space.Get[appsv1.StatefulSet](s, "zk-server-default")
 	space.Patch[Ensemble](s, "zk", "spec: {servers: {config: {resources: {storage: {capacity: 2Gi}}}}}")
-	s.Contains(reports(s, "zk", "FieldsHonoured", "SomeHaveNoEffect"), "kubedoopVersion", `no ListenerClass "typo"`, "vectorAggregator", "cliOverrides",
+	s.Contains(reports(s, "zk", "FieldsHonored", "SomeHaveNoEffect"), "kubedoopVersion", `no ListenerClass "typo"`, "vectorAggregator", "cliOverrides",
 		`"zoo.conf", which is no file`, "dataDir of zoo.cfg", "enableVectorAgent", "logging's file", "resources.storage")
 	s.Equal("the Service's type", serviceType(space.Get[Service](s, "zk")), corev1.ServiceTypeClusterIP)
 }
@@ -124,10 +124,10 @@ func TestAStatefulSetThatIsMadeAgainTakesTheNewStorage(t *testing.T) {
 	ensemble(s, "zk", "servers: {config: {resources: {storage: {storageClass: typo}}}}")
 	space.Becomes(s, "zk-server-default", class, "typo")
 	space.Patch[Ensemble](s, "zk", "spec: {servers: {config: {resources: {storage: {storageClass: fast}}}}}")
-	s.Contains(reports(s, "zk", "FieldsHonoured", "SomeHaveNoEffect"), "kubectl delete statefulset zk-server-default --cascade=orphan")
+	s.Contains(reports(s, "zk", "FieldsHonored", "SomeHaveNoEffect"), "kubectl delete statefulset zk-server-default --cascade=orphan")
 	space.Delete[appsv1.StatefulSet](s, "zk-server-default")
 	space.Becomes(s, "zk-server-default", class, "fast")
-	reports(s, "zk", "FieldsHonoured", "AllHonoured")
+	reports(s, "zk", "FieldsHonored", "AllHonored")
 }
 
 func TestAClusterThatCannotBeAsAskedIsNotDeployed(t *testing.T) {
