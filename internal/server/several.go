@@ -114,6 +114,16 @@ func (m *member) checkKey(ctx context.Context) error {
 	return err
 }
 
+// checkKeyKept keeps a term from sealing secrets under a key that no other server has.
+func (m *member) checkKeyKept() error {
+	file := m.config.secretsKeyFile()
+	id, err := vault.KeyID(file)
+	if err == nil && id != m.self.KeyID {
+		return fmt.Errorf("the secrets' key in %s was removed or replaced while this server ran: put it back, from another server", file)
+	}
+	return err
+}
+
 func (m *member) heard(err error) {
 	if was := m.cutOff.Swap(err != nil); err != nil && !was {
 		m.config.Log.Error("cannot reach the database; trying on", "error", err)

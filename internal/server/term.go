@@ -56,6 +56,9 @@ func (m *member) runTerm(server context.Context, term db.Term, held *lease.Lease
 	serving := context.AfterFunc(server, stop)
 	defer serving()
 
+	if err := m.checkKeyKept(); err != nil {
+		return err
+	}
 	database, err := db.OpenTerm(ctx, m.config.Database, term)
 	if err != nil {
 		return err

@@ -95,6 +95,20 @@ func TestAHookOfAFormerCoordinatorDoesNotRunAgain(t *testing.T) {
 	wantEqual(t, "the effects", readFile(t, effects), "ran\n")
 }
 
+func TestAServerThatHasLostItsKeyMakesNoOther(t *testing.T) {
+	t.Parallel()
+	s, peers := severalServers(t, dbtest.Postgres(t), 2)
+	key := filepath.Join(s.dir, "secrets.key")
+	check(t, os.Rename(key, key+".away"))
+	peers[0].signal(syscall.SIGTERM)
+	eventually(t, "the refusal to coordinate", func() bool { return strings.Contains(peers[1].logged(), "was removed or replaced") })
+	_, err := os.Stat(key)
+	wantEqual(t, "whether the key is still missing", os.IsNotExist(err), true)
+
+	check(t, os.Rename(key+".away", key))
+	wantEqual(t, "whether it coordinates with its key back", peers[1].coordinates(), true)
+}
+
 // cuttableLink returns a way to a database, and a function after which nothing passes it and nothing is refused.
 func cuttableLink(t *testing.T, location string) (through string, cut func()) {
 	target, err := url.Parse(location)
