@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,10 +18,11 @@ import (
 )
 
 const (
-	failoverHosts  = 100
 	failoverTarget = 10 // seconds
 	failoverPoll   = 50 * time.Millisecond
 )
+
+var failoverHosts = flag.Int("agents", 100, "the number of hosts that the suite failover simulates")
 
 // trio is three servers on one PostgreSQL. The first is the coordinator.
 type trio struct {
@@ -33,7 +35,7 @@ func benchFailover(ctx context.Context, rounds int, out *report) error {
 	signal := func(signal syscall.Signal) func(*trio) error {
 		return func(t *trio) error { return t.servers[0].command.Process.Signal(signal) }
 	}
-	out.heading("Three servers and %d simulated hosts: the longest time after a fault", failoverHosts)
+	out.heading("Three servers and %d simulated hosts: the longest time after a fault", *failoverHosts)
 	for _, fault := range []struct {
 		name     string
 		balanced bool
@@ -60,7 +62,7 @@ func benchFailover(ctx context.Context, rounds int, out *report) error {
 }
 
 func timeFailover(ctx context.Context, balanced bool, cause func(*trio) error) (answered, connected time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, hopeless)
 	defer cancel()
 	t := &trio{}
 	if t.postgres, err = dbtest.StartPrivate(); err != nil {
@@ -81,7 +83,7 @@ func timeFailover(ctx context.Context, balanced bool, cause func(*trio) error) (
 	if err != nil {
 		return 0, 0, err
 	}
-	stop, err := t.servers[0].simulate(ctx, api, hostNames(failoverHosts))
+	stop, err := t.servers[0].simulate(ctx, api, hostNames(*failoverHosts))
 	defer stop()
 	if err != nil {
 		return 0, 0, err
@@ -96,13 +98,13 @@ func timeFailover(ctx context.Context, balanced bool, cause func(*trio) error) (
 		if !slices.ContainsFunc(t.servers, func(s *server) bool { return s.logged(laterTermLine) != "" }) {
 			continue
 		}
-		hosts, err := api.Hosts(ctx)
+		offline, err := api.FindHosts(ctx, client.Filter{Attention: true, Limit: 1})
 		if err != nil {
 			return 0, 0, err
 		} else if answered == 0 {
 			answered = time.Since(began)
 		}
-		if !slices.ContainsFunc(hosts, func(h client.Host) bool { return !h.Online }) {
+		if offline.Total == 0 {
 			return answered, time.Since(began), nil
 		}
 	}
