@@ -127,9 +127,12 @@ func (p *planner) planConversion(g group, holders []placed) {
 	case several && !g.cluster.Peered[g.key]:
 		w := g.works[holders[0].Ref]
 		// An earlier apply can have got as far as starting it with its new files.
-		if w == nil || len(p.current.Choices.Hosts[g.key]) > 1 && g.healthy(w.ref) && w.action != Restart {
+		if len(p.current.Choices.Hosts[g.key]) > 1 && g.healthy(holders[0].Ref) && (w == nil || w.action != Restart) {
 			g.cluster.Peered.add(g.key)
 			return
+		}
+		if w == nil {
+			w = &work{ref: holders[0].Ref} // the plan leaves it as it is: resting, or out of reach
 		}
 		w.convert = true
 		p.requireRunning(w, "get a peer")

@@ -21,6 +21,10 @@ const (
 	defaultObserveSeconds = 10
 )
 
+// envSeveral makes a first peer restart an instance whatever its files say. A plan tells by
+// that restart whether the instance's data has yet to be converted.
+const envSeveral = "HOWDAH_SEVERAL"
+
 // filler fills in the templates of one instance, and keeps the first error.
 type filler struct {
 	*Context
@@ -55,6 +59,9 @@ func (c *Context) instance() (Instance, error) {
 			StopSignal:   component.StopSignal,
 			StopSeconds:  cmp.Or(component.StopSeconds, defaultStopSeconds),
 		},
+	}
+	if _, converts := component.Hooks[pack.HookConvert]; converts && len(c.r.peers[c.Component]) > 1 {
+		instance.Env[envSeveral] = "1"
 	}
 	if c.r.Upgrading {
 		instance.Process.Extra = f.texts(component.UpgradeArgs)

@@ -143,3 +143,17 @@ func TestMetricsAreScrapedFromEachInstanceAndNotFromAFront(t *testing.T) {
 	in.Front = render.Front{Address: "front.example", Ports: map[string]int{"http": 443}}
 	same(t, "http://h2.example:80/prom", renderAll(t, in).Instances[1].Ports[0].Metrics)
 }
+
+func TestAFirstPeerRestartsWhatHasToBeConverted(t *testing.T) {
+	described := strings.Replace(description, "    process:", `    count: {max: 2}
+    data: {}
+    init: {verb: format, run: {command: format}, join: {command: copy}, evidence: [VERSION]}
+    hooks: {convert: {title: share its data, run: {command: convert}}}
+    process:`, 1)
+	in := input(load(t, described), nil)
+	alone := renderAll(t, in).Instances[0]
+	in.Members["server"] = append(in.Members["server"], render.Member{ID: 2, Host: render.Host{Name: "h2"}})
+	paired := renderAll(t, in).Instances[0]
+	same(t, alone.Files, paired.Files)
+	same(t, false, alone.RestartDigest() == paired.RestartDigest())
+}

@@ -51,6 +51,15 @@ func TestALoneHeadIsConvertedOnceAndCannotGoBack(t *testing.T) {
 	})
 }
 
+func TestAFirstPeerWaitsForAHeadThatCannotBeConverted(t *testing.T) {
+	withHerd(t, func(t *testing.T, h *herd) {
+		h.given(h.file("head: m1"))
+		h.run(h.planMaintenance(false, false, "m1"))
+		h.disconnect("m1")
+		wantProblem(t, h.plan(h.file("head: m1 w1")), "herd/head must run to get a peer")
+	})
+}
+
 func TestWorkersKnowANewHeadBeforeItTakesOver(t *testing.T) {
 	withHerd(t, func(_ *testing.T, h *herd) {
 		h.led(h.file("head: m1 w1", "hand: w2"), "head@m1")
