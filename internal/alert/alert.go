@@ -64,10 +64,18 @@ type Cluster struct {
 	Maintenance map[string]bool
 	// Busy means that an operation is under way.
 	Busy bool
+	// Paused is set while that waits for an operator.
+	Paused *Operation
 	// Components leaves out those of services that were stopped on purpose.
 	Components []Component
 	// Found holds the alerts that an audit has worded.
 	Found []Alert
+}
+
+// Operation is one that has paused.
+type Operation struct {
+	ID, Title string
+	Since     time.Time
 }
 
 // Component is the instances of one kind.
@@ -164,6 +172,13 @@ type stake struct {
 
 func (e *evaluation) cluster(cluster Cluster) {
 	e.alerts = append(e.alerts, cluster.Found...)
+	if op := cluster.Paused; op != nil {
+		e.alerts = append(e.alerts, Alert{
+			Name: pack.AlertOperationPaused, Severity: pack.SeverityWarning, Cluster: cluster.Name, Since: op.Since,
+			Summary: "an operation has paused, and nothing else can change the cluster", Detail: op.Title,
+			Hint: "`howdah operations show " + op.ID + "` says what it needs. Then resume or cancel it.",
+		})
+	}
 	stakes := map[string]stake{}
 	for _, component := range cluster.Components {
 		e.newGroup(cluster, component).evaluate(stakes)

@@ -69,6 +69,9 @@ func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[st
 		}
 		watched := all[name].watched(hosts, handled(holder.Steps))
 		watched.Busy, watched.Found = busy, m.rackAlerts(all[name])
+		if holder.Phase.NeedsOperator() {
+			watched.Paused = &alert.Operation{ID: holder.ID, Title: holder.Title, Since: holder.UpdatedAt}
+		}
 		site.Clusters = append(site.Clusters, watched)
 	}
 	return site, nil

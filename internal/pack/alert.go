@@ -14,8 +14,11 @@ const (
 	WhenDiskUsed     = "disk_used"      // a data directory's disk is fuller than Above percent
 )
 
-// AlertAgentLost names the alert of a host whose agent is not connected.
-const AlertAgentLost = "agent_lost"
+// The names of Howdah's own alerts.
+const (
+	AlertAgentLost       = "agent_lost"       // a host's agent is not connected
+	AlertOperationPaused = "operation_paused" // an operation holds a cluster, and waits for an operator
+)
 
 // ValueMark stands, in an alert's summary and hint, for the number that was found.
 const ValueMark = "{value}"

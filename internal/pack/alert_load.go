@@ -60,7 +60,7 @@ func (v validator) alert(at yamlfile.Place, name string, alert Alert, component 
 		at.At("severity").Missing()
 	case alert.Summary == "":
 		at.At("summary").Missing()
-	case name == AlertAgentLost || name == WhenDown && alert.When != WhenDown:
+	case name == AlertAgentLost || name == AlertOperationPaused || name == WhenDown && alert.When != WhenDown:
 		at.Errorf("Howdah has an alert of its own named %s, so choose another name", name)
 	case given(alert.When, alert.TCP, alert.HTTP) != 1:
 		at.Errorf("an alert needs exactly one of when, tcp and http")

@@ -107,9 +107,17 @@ func TestARestartPausesAtAnUnhealthyStepAndGoesOnOrIsCancelled(t *testing.T) {
 			h.wantEvents("stop head@m1", "start head@m1", "stop hand@w1")
 			return paused
 		}
+		pauseAlerts := func() []client.Alert {
+			alerts, err := h.api.Alerts(h.ctx, "shop")
+			check(t, err)
+			return slices.DeleteFunc(alerts, func(alert client.Alert) bool { return alert.Name != "operation_paused" })
+		}
 		paused := pauseAtW1()
+		wantEqual(t, "the alerts of a pause", len(pauseAlerts()), 1)
+		wantText(t, pauseAlerts()[0].Hint, paused.ID)
 		mend()
 		h.succeed(h.api.ResumeOperation(h.ctx, paused.ID))
+		wantEqual(t, "the alerts of a pause that is over", len(pauseAlerts()), 0)
 		h.wantEvents("start hand@w1", "stop hand@w2", "start hand@w2", "ready")
 		wantRefusal(t, errorOf(h.api.ResumeOperation(h.ctx, paused.ID)), http.StatusConflict, "SUCCEEDED")
 
