@@ -28,7 +28,7 @@ linters:
           allow: [$gostd, k8s.io/api/, k8s.io/apimachinery/, howdah.dev/howdah/api/]
         foundations:
           files:
-            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,lease,limit,local,mpack,operation,pack,predicate,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
+            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,lease,limit,local,mpack,operation,pack,predicate,pyscript,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/internal/agent, desc: a foundation must not import a domain}
@@ -39,7 +39,7 @@ linters:
         below-the-front-ends:
           files:
             - "**/internal/{access,agent,alert,auth,authoring,backup,blueprint,cluster,fleet,offline,store}/**"
-            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,lease,limit,local,mpack,operation,pack,predicate,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
+            - "**/internal/{audit,capability,db,definition,digest,discovery,hostrange,lease,limit,local,mpack,operation,pack,predicate,pyscript,render,secret,software,suggest,survey,topology,window,wire,yamlfile}/**"
             - "!$test"
           deny:
             - {pkg: howdah.dev/howdah/client, desc: only front ends speak the API's types}
@@ -48,6 +48,7 @@ linters:
             - {pkg: howdah.dev/howdah/internal/console, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/demo, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/doctor, desc: a front end}
+            - {pkg: howdah.dev/howdah/internal/entrance, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/httpapi, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/server, desc: a front end}
             - {pkg: howdah.dev/howdah/internal/hadoop, desc: the core knows capabilities and no service}
