@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"regexp"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -153,6 +154,7 @@ func (s *site) planNothing(ctx context.Context) error {
 }
 
 func (s *site) plan(ctx context.Context) (client.Plan, time.Duration, error) {
+	runtime.GC() // the simulated agents share one heap, whose collection is no cost of a plan
 	began := time.Now()
 	plan, err := s.api.Plan(ctx, []byte(s.file))
 	return plan, time.Since(began), err
