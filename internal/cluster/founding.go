@@ -125,14 +125,15 @@ func (p *planner) planConversion(g group, holders []placed) {
 	case !several && g.cluster.Peered[g.key]:
 		p.problem(holders[0].Host, "Give it the instances that it had, or purge the data.", "the data of %s there is one of several instances', and may not be whole by itself", g.key)
 	case several && !g.cluster.Peered[g.key]:
-		w := g.works[holders[0].Ref]
+		lone := holders[0]
 		// An earlier apply can have got as far as starting it with its new files.
-		if len(p.current.Choices.Hosts[g.key]) > 1 && g.healthy(holders[0].Ref) && (w == nil || w.action != Restart) {
+		if g.healthy(lone.Ref) && g.seen(lone.Ref).Started == lone.RestartDigest {
 			g.cluster.Peered.add(g.key)
 			return
 		}
+		w := g.works[lone.Ref]
 		if w == nil {
-			w = &work{ref: holders[0].Ref} // the plan leaves it as it is: resting, or out of reach
+			w = &work{ref: lone.Ref} // the plan leaves it as it is: resting, or out of reach
 		}
 		w.convert = true
 		p.requireRunning(w, "get a peer")

@@ -60,6 +60,22 @@ func TestAFirstPeerWaitsForAHeadThatCannotBeConverted(t *testing.T) {
 	})
 }
 
+func TestAHeadThatRestsAfterAFailedApplyIsStillConverted(t *testing.T) {
+	withHerd(t, func(t *testing.T, h *herd) {
+		h.given(h.file("head: m1"))
+		both := h.file("voter: w2", "head: m1 w1")
+		release := h.hold("start voter@w2")
+		operation, err := h.submit(h.plan(both))
+		check(t, err)
+		h.awaitEvent("start voter@w2")
+		check(t, errorOf(h.api.CancelOperation(h.ctx, operation.ID)))
+		release()
+		wantEqual(t, "the phase", h.finish(operation, nil).Phase, client.PhaseCancelled)
+		h.run(h.planMaintenance(false, false, "m1"))
+		wantProblem(t, h.plan(both), "herd/head must run to get a peer")
+	})
+}
+
 func TestWorkersKnowANewHeadBeforeItTakesOver(t *testing.T) {
 	withHerd(t, func(_ *testing.T, h *herd) {
 		h.led(h.file("head: m1 w1", "hand: w2"), "head@m1")
