@@ -3,7 +3,6 @@ package auth
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -31,7 +30,17 @@ func (o *OIDC) withUserInfo(ctx context.Context, provider *oidc.Provider, access
 	if info.Subject != subject || claims == nil {
 		return signed, nil // it is not known to be about this user
 	}
-	maps.Copy(claims, signed)
+	// The token can have the object that holds the roles, and lack them.
+	roles := o.rolesClaim(signed)
+	if roles == nil {
+		roles = o.rolesClaim(claims)
+	}
+	for name, claim := range signed {
+		if claim != nil {
+			claims[name] = claim
+		}
+	}
+	claims[o.config.RolesClaim] = roles
 	return claims, nil
 }
 
