@@ -46,6 +46,8 @@ type Site struct {
 	Clusters []Cluster
 	// Spares lists the hosts that belong to no cluster.
 	Spares []string
+	// PausedInStore lists the store's operations that wait for an operator.
+	PausedInStore []Operation
 	// Reconnecting means that the server has only just started, and agents may not have found it yet.
 	Reconnecting bool
 }
@@ -115,6 +117,9 @@ func Evaluate(site Site) []Alert {
 	for _, cluster := range site.Clusters {
 		e.cluster(cluster)
 	}
+	for _, op := range site.PausedInStore {
+		e.paused(op, "", "an operation of the store has paused, and holds the services that it changes")
+	}
 	for _, name := range site.Spares {
 		if host := site.Hosts[name]; !host.Online && !host.LastSeen.IsZero() {
 			e.lostAgent(Cluster{}, name, stake{})
@@ -130,7 +135,7 @@ func Evaluate(site Site) []Alert {
 }
 
 func (a Alert) identity() []string {
-	return []string{a.Cluster, a.Service, a.Component, a.Host, a.Name, a.Disk}
+	return []string{a.Cluster, a.Service, a.Component, a.Host, a.Name, a.Disk, a.Hint}
 }
 
 func gravity(severity string) int {
@@ -172,12 +177,8 @@ type stake struct {
 
 func (e *evaluation) cluster(cluster Cluster) {
 	e.alerts = append(e.alerts, cluster.Found...)
-	if op := cluster.Paused; op != nil {
-		e.alerts = append(e.alerts, Alert{
-			Name: pack.AlertOperationPaused, Severity: pack.SeverityWarning, Cluster: cluster.Name, Since: op.Since,
-			Summary: "an operation has paused, and nothing else can change the cluster", Detail: op.Title,
-			Hint: "`howdah operations show " + op.ID + "` says what it needs. Then resume or cancel it.",
-		})
+	if cluster.Paused != nil {
+		e.paused(*cluster.Paused, cluster.Name, "an operation has paused, and nothing else can change the cluster")
 	}
 	stakes := map[string]stake{}
 	for _, component := range cluster.Components {
@@ -188,6 +189,13 @@ func (e *evaluation) cluster(cluster Cluster) {
 			e.lostAgent(cluster, name, stakes[name])
 		}
 	}
+}
+
+func (e *evaluation) paused(op Operation, cluster, summary string) {
+	e.alerts = append(e.alerts, Alert{
+		Name: pack.AlertOperationPaused, Severity: pack.SeverityWarning, Cluster: cluster, Since: op.Since,
+		Summary: summary, Detail: op.Title, Hint: "`howdah operations show " + op.ID + "` says what it needs.",
+	})
 }
 
 func (e *evaluation) lostAgent(cluster Cluster, name string, at stake) {

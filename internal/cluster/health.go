@@ -11,6 +11,7 @@ import (
 	"howdah.dev/howdah/internal/fleet"
 	"howdah.dev/howdah/internal/operation"
 	"howdah.dev/howdah/internal/pack"
+	"howdah.dev/howdah/internal/store"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -70,16 +71,29 @@ func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[st
 		watched := all[name].watched(hosts, handled(holder.Steps))
 		watched.Busy, watched.Found = busy, m.rackAlerts(all[name])
 		if holder.Phase.NeedsOperator() {
-			watched.Paused = &alert.Operation{ID: holder.ID, Title: holder.Title, Since: holder.UpdatedAt}
+			watched.Paused = new(pausedOperation(holder))
 		}
 		site.Clusters = append(site.Clusters, watched)
 	}
 	return site, nil
 }
 
-// wholeSite also has the hosts that are in no cluster.
+func pausedOperation(op operation.Operation) alert.Operation {
+	return alert.Operation{ID: op.ID, Title: op.Title, Since: op.UpdatedAt}
+}
+
+// wholeSite also has the store, and the hosts that are in no cluster.
 func (m *Manager) wholeSite(ctx context.Context, all map[string]*glance, hosts map[string]fleet.Host) (alert.Site, error) {
 	site, err := m.site(ctx, all, hosts)
+	if err != nil {
+		return site, err
+	}
+	unfinished, err := m.operations.Unfinished(ctx, store.OperationKind)
+	for _, op := range unfinished {
+		if op.Phase.NeedsOperator() {
+			site.PausedInStore = append(site.PausedInStore, pausedOperation(op))
+		}
+	}
 	for name, host := range site.Hosts {
 		// One that is online raises no alert.
 		if !host.Online && !slices.ContainsFunc(site.Clusters, func(cluster alert.Cluster) bool { _, has := cluster.Racks[name]; return has }) {

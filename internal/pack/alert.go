@@ -17,7 +17,7 @@ const (
 // The names of Howdah's own alerts.
 const (
 	AlertAgentLost       = "agent_lost"       // a host's agent is not connected
-	AlertOperationPaused = "operation_paused" // an operation holds a cluster, and waits for an operator
+	AlertOperationPaused = "operation_paused" // an operation waits for an operator
 )
 
 // ValueMark stands, in an alert's summary and hint, for the number that was found.

@@ -136,6 +136,11 @@ func (s *site) resolveUnknownHook(id string) {
 		return slices.ContainsFunc(runs, func(run client.HookRun) bool { return run.State == hook.Unknown })
 	})
 	s.awaitPhase(id, client.PhaseRecoveryRequired)
+	alerts, err := s.api.Alerts(s.ctx, "")
+	check(s.t, err)
+	wantEqual(s.t, "whether an alert names it", slices.ContainsFunc(alerts, func(a client.Alert) bool {
+		return a.Name == "operation_paused" && strings.Contains(a.Hint, id)
+	}), true)
 	check(s.t, errorOf(s.api.ResolveOperation(s.ctx, id, client.Resolution{Outcome: "applied", Reason: "the file has its line"})))
 	s.awaitPhase(id, client.PhaseSucceeded)
 }

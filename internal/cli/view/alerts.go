@@ -52,5 +52,5 @@ func headline(alert client.Alert) string {
 	if alert.Disk != "" {
 		where += " (" + alert.Disk + ")"
 	}
-	return oneLine(strings.ToUpper(alert.Severity) + " " + alert.Name + " " + cmp.Or(where, alert.Host) + ": " + alert.Summary)
+	return oneLine(strings.TrimSpace(strings.ToUpper(alert.Severity)+" "+alert.Name+" "+cmp.Or(where, alert.Host)) + ": " + alert.Summary)
 }
