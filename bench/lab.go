@@ -65,7 +65,7 @@ func (l *lab) byHand(ctx context.Context) (time.Duration, error) {
 // reset kills the daemons, and deletes all but the software.
 func (l *lab) reset() error {
 	return errors.Join(demo.KillOrphans(),
-		l.remove("by-hand", "server/howdah.db*", "hosts/*/agent", "hosts/*/clusters", "hosts/*/data", "hosts/*/logs"))
+		l.remove("by-hand", "server/howdah.db*", "server/store", "hosts/*/agent", "hosts/*/clusters", "hosts/*/data", "hosts/*/logs"))
 }
 
 func (l *lab) find(pattern string) []string {
