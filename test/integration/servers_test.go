@@ -150,6 +150,7 @@ func TestACoordinatorThatLosesTheDatabaseLetsItsAgentsGo(t *testing.T) {
 	s.config.Database = direct
 	peers[1].start()
 	peers[1].awaitHealth(true)
+	s.awaitOnline(true, "m1", "w1", "w2") // some came through the server that was stopped
 	s.interrupt(func(client.Operation) { cut() })
 	peers[0].awaitHealth(false)
 }
