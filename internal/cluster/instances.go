@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/digest"
@@ -71,34 +68,19 @@ func (s *scene) digestLayout() map[*render.Instance]*digested {
 	return byInstance
 }
 
-// loadInstances returns those that the server has, by digest. It decodes some while it reads others.
-func loadInstances(ctx context.Context, q db.Querier, digests []string) (map[string]*render.Instance, error) {
-	type loaded struct {
-		instance *render.Instance
-		body     []byte
-	}
-	instances, read := make(map[string]*render.Instance, len(digests)), make(chan loaded, len(digests))
-	var decoders errgroup.Group
-	for range runtime.GOMAXPROCS(0) {
-		decoders.Go(func() error {
-			for next := range read {
-				if err := json.Unmarshal(next.body, next.instance); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	err := db.EachBlob(ctx, q, digests, func(name string, body []byte) error {
-		instances[name] = &render.Instance{}
-		read <- loaded{instances[name], body}
-		return nil
-	})
-	close(read)
-	if err = errors.Join(err, decoders.Wait()); err != nil {
+// loadInstances returns nil for each digest that the server does not have.
+func loadInstances(ctx context.Context, q db.Querier, digests []string) ([]*render.Instance, error) {
+	bodies, err := db.Blobs(ctx, q, digests)
+	if err != nil {
 		return nil, fmt.Errorf("cannot load instances: %w", err)
 	}
-	return instances, nil
+	instances, failures := make([]*render.Instance, len(digests)), make([]error, len(digests))
+	inParallel(len(digests), func(i int) {
+		if body, found := bodies[digests[i]]; found {
+			failures[i] = json.Unmarshal(body, &instances[i])
+		}
+	})
+	return instances, errors.Join(failures...)
 }
 
 // apart returns a service without its instances, which are quicker to compare or copy than to encode.

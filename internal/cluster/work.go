@@ -115,7 +115,7 @@ func (p *planner) findWork(ctx context.Context, keep func(*work) bool) error {
 		return err
 	}
 	for i, w := range p.work {
-		w.have = have[present[i]]
+		w.have = have[i]
 	}
 	p.deferOffline()
 	return nil

@@ -42,9 +42,11 @@ func (b *builder) checkPorts() {
 			}
 			for n, port := range instance.Ports {
 				mine, place := claim{&instance.Ref, &instance.Ports[n]}, socket{instance.Host, port.Number}
-				if earlier, taken := claims[place]; taken && !reported[[2]string{earlier.port.Setting, port.Setting}] {
-					reported[[2]string{earlier.port.Setting, port.Setting}] = true
-					b.reportClash(earlier, mine)
+				if earlier, taken := claims[place]; taken {
+					if pair := [2]string{earlier.port.Setting, port.Setting}; !reported[pair] {
+						reported[pair] = true
+						b.reportClash(earlier, mine)
+					}
 				}
 				claims[place] = mine
 			}
