@@ -50,7 +50,7 @@ func (m *Manager) alertsOf(ctx context.Context, current *glance, hosts map[strin
 }
 
 func (m *Manager) site(ctx context.Context, all map[string]*glance, hosts map[string]fleet.Host) (alert.Site, error) {
-	site := alert.Site{Hosts: m.presence.of(hosts), Reconnecting: m.fleet.ServingFor() < reconnectTime}
+	site := alert.Site{Hosts: m.presence.of(hosts), Reconnecting: m.fleet.Reconnecting()}
 	for _, name := range sortedKeys(all) {
 		holder, busy, err := m.operations.Holder(ctx, scope(name))
 		if id, recent := m.latest.Load(name); err == nil && recent && !busy {

@@ -19,9 +19,6 @@ import (
 	"howdah.dev/howdah/internal/store"
 )
 
-// reconnectTime is how long agents need to find a server that has just started.
-const reconnectTime = 8 * time.Second
-
 // The kinds of refusal. An error that matches one has a message fit to show to users.
 var (
 	// ErrInvalid means that the request was wrong.
@@ -111,24 +108,13 @@ func New(c Config) *Manager {
 // hosts returns the fleet by name, in a map that others share. Soon after the server's start, it first gives the
 // wanted hosts time to reconnect, so that they are not mistaken for offline.
 func (m *Manager) hosts(ctx context.Context, wanted []string) map[string]fleet.Host {
-	ctx, cancel := context.WithDeadline(ctx, m.startedAt.Add(reconnectTime))
-	defer cancel()
-	for _, name := range wanted {
-		if ctx.Err() != nil {
-			break
-		}
-		if host, joined := m.fleet.Host(name); joined && host.LastSeen.Before(m.startedAt) {
-			_, _ = m.fleet.AwaitOnline(ctx, name) // the host's Online tells the outcome
-		}
-	}
+	m.fleet.AwaitReturn(ctx, wanted)
 	return m.fleet.ByName()
 }
 
-func (m *Manager) justStarted() bool { return time.Since(m.startedAt) < reconnectTime }
-
 // hostsOf is hosts, with those of a cluster as the wanted ones.
 func (m *Manager) hostsOf(ctx context.Context, current *state) map[string]fleet.Host {
-	if !m.justStarted() {
+	if !m.fleet.Reconnecting() {
 		return m.fleet.ByName()
 	}
 	return m.hosts(ctx, sortedKeys(current.Racks))

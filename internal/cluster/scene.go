@@ -58,7 +58,7 @@ func (m *Manager) newScene(ctx context.Context, file *spec.File, saved history.V
 		s.others[file.Name] = s.current
 	}
 	var wanted []string
-	if await && m.justStarted() {
+	if await && m.fleet.Reconnecting() {
 		wanted = sortedKeys(s.current.Racks)
 		for _, host := range file.Members {
 			wanted = append(wanted, host.Name)

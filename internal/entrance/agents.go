@@ -10,10 +10,16 @@ import (
 	"net/netip"
 	"sync"
 	"time"
+
+	"howdah.dev/howdah/internal/turnstile"
 )
 
-// relayBuffer is small because each agent has two for as long as it is connected.
-const relayBuffer = 4 << 10
+const (
+	// relayBuffer is small because each agent has two for as long as it is connected.
+	relayBuffer = 4 << 10
+	// relayTurns is how many agents a server has on their way to the coordinator, where each costs a handshake more.
+	relayTurns = 32
+)
 
 // ServeAgents takes the connections of agents and of other servers until ctx ends, and closes the listener.
 func (e *Entrance) ServeAgents(ctx context.Context, listener net.Listener) {
@@ -60,15 +66,24 @@ func (e *Entrance) sort(ctx context.Context, connection net.Conn, requests *queu
 	if first[0] == peerMark {
 		return e.admitPeer(ctx, connection, requests)
 	}
-	_ = connection.SetDeadline(time.Time{})
+	return e.admitAgent(ctx, e.relaying.Guard(connection, first))
+}
+
+// admitAgent holds a turn while it looks for the coordinator, and until that has answered the agent.
+// So a fleet that waits does so here, where an agent that has found another way in leaves at no cost.
+func (e *Entrance) admitAgent(ctx context.Context, agent *turnstile.Conn) (handed bool) {
+	defer agent.Leave()
+	if agent.Wait() != nil || agent.SetDeadline(time.Time{}) != nil {
+		return false
+	}
 	_ = e.persist(ctx, func(r *route) bool { // an agent that is turned away tries again
 		if r.local != nil {
-			handed = r.local.agents.offer(&agentConn{Conn: connection, term: r.local, remote: connection.RemoteAddr(), unread: first})
+			handed = r.local.agents.offer(&agentConn{Conn: agent, term: r.local, remote: agent.RemoteAddr()})
 			return handed
 		}
-		coordinator, err := e.dial(ctx, r, greeting{Carries: carriesAgent, Remote: connection.RemoteAddr().String()})
+		coordinator, err := e.dial(ctx, r, greeting{Carries: carriesAgent, Remote: agent.RemoteAddr().String()})
 		if err == nil {
-			relay(connection, coordinator, first)
+			relay(agent, coordinator)
 		}
 		return err == nil
 	})
@@ -110,13 +125,12 @@ func (e *Entrance) admitPeer(ctx context.Context, plain net.Conn, requests *queu
 }
 
 // relay copies both ways until either side ends.
-func relay(agent, coordinator net.Conn, first []byte) {
+func relay(agent, coordinator net.Conn) {
 	pump := func(to, from net.Conn) {
 		// The wrappers hide the shortcuts that would bring buffers of their own.
 		_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, relayBuffer))
 		_, _ = agent.Close(), coordinator.Close()
 	}
-	_, _ = coordinator.Write(first) // the pumps fail too if this does
 	go pump(agent, coordinator)
 	pump(coordinator, agent)
 }
@@ -126,19 +140,9 @@ type agentConn struct {
 	net.Conn
 	term   *Term
 	remote net.Addr
-	unread []byte
 }
 
 func (c *agentConn) RemoteAddr() net.Addr { return c.remote }
-
-func (c *agentConn) Read(p []byte) (int, error) {
-	if len(c.unread) == 0 {
-		return c.Conn.Read(p)
-	}
-	n := copy(p, c.unread)
-	c.unread = c.unread[n:]
-	return n, nil
-}
 
 func (c *agentConn) Write(p []byte) (int, error) {
 	if err := c.term.confirm(); err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"howdah.dev/howdah/internal/auth"
+	"howdah.dev/howdah/internal/turnstile"
 )
 
 const (
@@ -27,8 +28,9 @@ var errNoCoordinator = errors.New("no server is coordinating")
 
 // Entrance is safe for concurrent use.
 type Entrance struct {
-	log   *slog.Logger
-	peers *peers
+	log      *slog.Logger
+	peers    *peers
+	relaying *turnstile.Turnstile
 
 	mu         sync.Mutex
 	current    *route
@@ -50,7 +52,7 @@ type route struct {
 
 // New returns an entrance that knows no coordinator yet.
 func New(ca *auth.CA, log *slog.Logger) *Entrance {
-	e := &Entrance{log: log, peers: newPeers(ca), current: &route{}}
+	e := &Entrance{log: log, peers: newPeers(ca), relaying: turnstile.New(relayTurns), current: &route{}}
 	e.current.ctx, e.current.replace = context.WithCancel(context.Background())
 	return e
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/db/dbtest"
@@ -121,5 +122,58 @@ func TestAHostIsNoServer(t *testing.T) {
 			t.Errorf("with the certificate of %s: %v", name, err)
 		}
 		_ = plain.Close()
+	}
+}
+
+// hello is the shortest thing that passes for the start of a TLS handshake.
+const hello = "\x16\x03\x01\x00\x04\x01\x00\x00\x00"
+
+func TestACrowdOfAgentsWaitsAtTheServerThatItCameTo(t *testing.T) {
+	ca := newCA(t)
+	coordinator, address := open(t, ca)
+	front, frontAddress := open(t, ca)
+	term := coordinator.Coordinate(t.Context(), 1, http.HandlerFunc(echo), certain, address)
+	front.Forward(1, address.String())
+	arrivals := make(chan net.Conn, 2*relayTurns)
+	go func() {
+		for arrived, err := term.Agents().Accept(); err == nil; arrived, err = term.Agents().Accept() {
+			arrivals <- arrived
+		}
+	}()
+	defer func() { _ = term.Agents().Close() }()
+	for range 2 * relayTurns {
+		agent := must(net.Dial("tcp", frontAddress.String()))
+		defer func() { _ = agent.Close() }()
+		must(io.WriteString(agent, hello))
+	}
+
+	var unanswered []net.Conn
+	for range relayTurns {
+		unanswered = append(unanswered, <-arrivals)
+	}
+	for _, method := range []string{http.MethodGet, http.MethodPost} {
+		if answer := ask(front, method, ""); answer.Code != http.StatusOK {
+			t.Errorf("a %s behind the agents got %d %s", method, answer.Code, answer.Body)
+		}
+	}
+	select {
+	case <-arrivals:
+		t.Fatalf("more than %d agents were on their way at once", relayTurns)
+	case <-time.After(200 * time.Millisecond):
+	}
+
+	// An answer and a refusal each make way for the next.
+	for i, arrived := range unanswered {
+		if i%2 == 0 {
+			must(io.WriteString(arrived, "answer"))
+			defer func() { _ = arrived.Close() }()
+		} else {
+			_ = arrived.Close()
+		}
+		next, got := <-arrivals, make([]byte, len(hello))
+		defer func() { _ = next.Close() }()
+		if must(io.ReadFull(next, got)); string(got) != hello {
+			t.Errorf("an agent that waited has sent %q", got)
+		}
 	}
 }

@@ -57,6 +57,8 @@ type member struct {
 	stream     *stream // nil while offline
 	calls      []*call
 	savedAt    time.Time
+	// arrived means that the host has connected to this server, at some time.
+	arrived bool
 }
 
 // timing holds the periods that tests change.
@@ -106,8 +108,7 @@ type Fleet struct {
 	// viewEnded means that a host has changed since the view was made.
 	view      *view
 	viewEnded bool
-	// servedAt is when Serve began.
-	servedAt time.Time
+	grace     grace
 }
 
 // New loads the hosts that have joined. They are offline until Serve hears from them.
@@ -128,6 +129,7 @@ func New(ctx context.Context, d *db.DB, a *auth.Service, s Software, log *slog.L
 		refusedJoins: limit.NewRate(1, 1000, "too many joins from this address have been refused"),
 		renewals:     limit.NewRate(1.0/60, 10, "this host has asked for too many certificates"),
 		members:      members,
+		grace:        newGrace(),
 		unsaved:      map[*member]struct{}{},
 		watchers:     map[string][]chan struct{}{},
 	}, nil

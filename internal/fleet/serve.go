@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"log/slog"
+	"log"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
+	"howdah.dev/howdah/internal/turnstile"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -23,23 +25,13 @@ const (
 	maxHeaderBytes = 16 << 10
 )
 
-// ServingFor returns how long agents have been able to connect.
-func (f *Fleet) ServingFor() time.Duration {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.servedAt.IsZero() {
-		return 0
-	}
-	return time.Since(f.servedAt)
-}
-
 // Serve answers agents on l, which it wraps in TLS and closes. When ctx ends it closes
 // every stream, saves what the hosts last reported, and returns nil.
 func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
 	f.mu.Lock()
-	f.serving, f.servedAt = serving, time.Now()
+	f.serving, f.grace = serving, newGrace()
 	f.mu.Unlock()
 
 	// Close waits for no handler, so each one holds this lock for reading until it returns.
@@ -61,7 +53,7 @@ func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 		WriteTimeout:      stallTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(f.log.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(httpLog{f.log}, "", 0),
 	}
 
 	var background sync.WaitGroup
@@ -70,7 +62,8 @@ func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 		<-serving.Done()
 		_ = server.Close() // can only fail to close a listener that is already broken
 	})
-	err := server.Serve(tls.NewListener(l, f.tlsConfig()))
+	// A turn is all computing, so more of them than cores would gain nothing.
+	err := server.Serve(tls.NewListener(turnstile.New(runtime.GOMAXPROCS(0)).Listener(l), f.tlsConfig()))
 	stop()
 	background.Wait()
 

@@ -71,7 +71,7 @@ func (f *Fleet) serveStream(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		if f.serving.Err() == nil {
-			log.Warn("agent refused", "reason", err)
+			log.Log(s.ctx, severityOf(err), "agent refused", "reason", err)
 			s.close(err.Error())
 		}
 		s.end(err)
@@ -134,7 +134,10 @@ func (f *Fleet) attach(id identity, s *stream, hello *wire.Hello) error {
 	if err != nil {
 		return err
 	}
-	m.Version, m.LastSeen = hello.Version, now()
+	if !m.arrived && !m.LastSeen.IsZero() {
+		f.grace.extend()
+	}
+	m.Version, m.LastSeen, m.arrived = hello.Version, now(), true
 	f.setFacts(m, hello.Facts)
 	m.setReport(hello.Report)
 	s.member, s.protocol, s.recalls = m, hello.Protocol, hello.Recalls

@@ -28,9 +28,9 @@ func (l *Link) choose(ctx, choosing context.Context) (*Stream, error) {
 	attempts := len(servers)
 	if l.balanced {
 		attempts = balancerAttempts
-		client.CloseIdleConnections()       // they may lead to the silent server
-		defer client.CloseIdleConnections() // which also ends the handshakes that are no longer wanted
+		client.CloseIdleConnections() // they may lead to the silent server
 	}
+	defer client.CloseIdleConnections() // which also ends the handshakes that are no longer wanted
 	ended, underWay, started := make(chan *attempt), map[*attempt]bool{}, 0
 	start := func() {
 		a := &attempt{server: (first + started) % len(servers)}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"net"
+	"net/http"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -195,4 +196,38 @@ func TestAnAgentBehindABalancer(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnAgentHangsUpOnTheServersThatItNoLongerNeeds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log, silent, answering := slog.New(slog.DiscardHandler), wiretest.Listen(64<<10), wiretest.Listen(64<<10)
+		s := emptySite(t)
+		hosts, err := fleet.New(t.Context(), s.db, s.auth, nil, log)
+		check(t, err)
+		var running sync.WaitGroup
+		t.Cleanup(running.Wait)
+		running.Go(func() { _ = hosts.Serve(t.Context(), answering) })
+		l, err := New(Config{Servers: []string{"a:1", "b:1"}, Token: s.token(""), Name: "w1", StateDir: s.dir, Log: log})
+		check(t, err)
+		l.dialer = answering.Dial
+		check(t, l.join(t.Context()))
+
+		l.client.Transport.(*http.Transport).DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			return map[string]wiretest.Listener{"a:1": silent, "b:1": answering}[address].Dial(ctx, network, address)
+		}
+		began := time.Now()
+		running.Go(func() {
+			if stream, err := l.choose(t.Context(), t.Context()); err != nil {
+				t.Error(err)
+			} else {
+				stream.end(nil)
+			}
+		})
+		abandoned, err := silent.Accept()
+		check(t, err)
+		_, _ = io.Copy(io.Discard, abandoned)
+		if waited := time.Since(began); waited != headStart {
+			t.Errorf("the silent server had the connection for %s, want %s", waited, headStart)
+		}
+	})
 }
