@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -13,31 +15,32 @@ import (
 const checkInterval, checkTimeout = time.Second, 3 * time.Second
 
 // balance passes TCP to the servers in turn until ctx ends. Like most balancers, it leaves a failed server's connections open.
-func balance(ctx context.Context, servers []*server) (address string, err error) {
+func balance(ctx context.Context, entrances, urls []string) (address string, err error) {
 	listener, err := net.Listen("tcp", anyPort)
 	if err != nil {
 		return "", err
 	}
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	entrances, down := make([]string, len(servers)), make([]atomic.Bool, len(servers))
-	for i, s := range servers {
-		entrances[i] = s.logged(agentsLine)
+	down := make([]atomic.Bool, len(urls))
+	for i, url := range urls {
 		go func() {
 			for ; ctx.Err() == nil; time.Sleep(checkInterval) {
-				down[i].Store(!healthy(s.url))
+				down[i].Store(!healthy(url))
 			}
 		}()
 	}
 	go func() {
 		for turn := 0; ; turn++ {
 			agent, err := listener.Accept()
-			if err != nil {
+			if errors.Is(err, net.ErrClosed) {
 				return
+			} else if err != nil {
+				log.Fatal("the balancer has failed: ", err)
 			}
-			for skipped := 0; down[turn%len(servers)].Load() && skipped < len(servers); skipped++ {
+			for skipped := 0; down[turn%len(down)].Load() && skipped < len(down); skipped++ {
 				turn++
 			}
-			go pass(agent, entrances[turn%len(servers)])
+			go pass(agent, entrances[turn%len(entrances)])
 		}
 	}()
 	return listener.Addr().String(), nil
@@ -55,7 +58,8 @@ func pass(agent net.Conn, address string) {
 		return
 	}
 	pump := func(to, from net.Conn) {
-		_, _ = io.Copy(to, from)
+		// The wrappers hide splice, whose pipes would take four more file descriptors.
+		_, _ = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, 4<<10))
 		_, _ = to.Close(), from.Close()
 	}
 	go pump(agent, server)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -20,9 +21,34 @@ import (
 const (
 	failoverTarget = 10 // seconds
 	failoverPoll   = 50 * time.Millisecond
+	// steadyTime is longer than an agent with several addresses takes to leave a server that is too busy.
+	steadyTime = 8 * time.Second
+	// mostHostsInRounds spares the rounds of larger fleets, whose joining takes minutes.
+	mostHostsInRounds = 100
 )
 
-var failoverHosts = flag.Int("agents", 100, "the number of hosts that the suite failover simulates")
+var onlyFault = flag.String("fault", "", "the only fault that the suite failover causes, by its name in the report")
+
+type fault struct {
+	name     string
+	balanced bool
+	cause    func(*trio) error
+}
+
+var faults = []fault{
+	{"kill -9", false, signalCoordinator(syscall.SIGKILL)},
+	{"SIGSTOP", false, signalCoordinator(syscall.SIGSTOP)},
+	{"SIGSTOP behind a load balancer", true, signalCoordinator(syscall.SIGSTOP)},
+	{"SIGTERM", false, signalCoordinator(syscall.SIGTERM)},
+	{"PostgreSQL's crash", false, func(t *trio) error { return t.postgres.Crash(func() {}) }},
+}
+
+func signalCoordinator(signal syscall.Signal) func(*trio) error {
+	return func(t *trio) error { return t.servers[0].command.Process.Signal(signal) }
+}
+
+// recovery is measured from a fault. busy is the new coordinator's CPU time until it has every agent.
+type recovery struct{ answered, connected, busy time.Duration }
 
 // trio is three servers on one PostgreSQL. The first is the coordinator.
 type trio struct {
@@ -32,83 +58,108 @@ type trio struct {
 }
 
 func benchFailover(ctx context.Context, rounds int, out *report) error {
-	signal := func(signal syscall.Signal) func(*trio) error {
-		return func(t *trio) error { return t.servers[0].command.Process.Signal(signal) }
+	chosen := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return *onlyFault != "" && *onlyFault != f.name })
+	if len(chosen) == 0 {
+		return fmt.Errorf("-fault must name one of the suite's, such as %q, and is %q", faults[0].name, *onlyFault)
 	}
-	out.heading("Three servers and %d simulated hosts: the longest time after a fault", *failoverHosts)
-	for _, fault := range []struct {
-		name     string
-		balanced bool
-		cause    func(*trio) error
-	}{
-		{"kill -9", false, signal(syscall.SIGKILL)},
-		{"SIGSTOP", false, signal(syscall.SIGSTOP)},
-		{"SIGSTOP behind a load balancer", true, signal(syscall.SIGSTOP)},
-		{"SIGTERM", false, signal(syscall.SIGTERM)},
-		{"PostgreSQL's crash", false, func(t *trio) error { return t.postgres.Crash(func() {}) }},
-	} {
-		var answered, connected times
-		for range rounds {
-			answer, connect, err := timeFailover(ctx, fault.balanced, fault.cause)
-			if err != nil {
-				return fmt.Errorf("%s: %w", fault.name, err)
-			}
-			answered, connected = append(answered, answer), append(connected, connect)
+	return forEachSize(func(hosts int) error {
+		rounds := rounds
+		if hosts > mostHostsInRounds {
+			rounds = 1
 		}
-		out.gate(fault.name+": a new coordinator answers", inSeconds, slices.Max(answered).Seconds(), failoverTarget)
-		out.gate(fault.name+": it has every agent", inSeconds, slices.Max(connected).Seconds(), failoverTarget)
-	}
-	return nil
+		out.heading("Three servers and %d simulated hosts: the longest time after a fault, of %d", hosts, rounds)
+		for _, fault := range chosen {
+			var worst recovery
+			for range rounds {
+				took, err := timeFailover(ctx, hosts, fault)
+				if err != nil {
+					return fmt.Errorf("%s: %w", fault.name, err)
+				}
+				worst = recovery{max(worst.answered, took.answered), max(worst.connected, took.connected), max(worst.busy, took.busy)}
+			}
+			out.gate(fault.name+": a new coordinator answers", inSeconds, worst.answered.Seconds(), failoverTarget)
+			out.gate("  it has every agent", inSeconds, worst.connected.Seconds(), failoverTarget)
+			out.note("  its CPU time until then", inSeconds, worst.busy.Seconds())
+		}
+		return nil
+	})
 }
 
-func timeFailover(ctx context.Context, balanced bool, cause func(*trio) error) (answered, connected time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, hopeless)
-	defer cancel()
+func timeFailover(ctx context.Context, hosts int, fault fault) (took recovery, err error) {
 	t := &trio{}
 	if t.postgres, err = dbtest.StartPrivate(); err != nil {
-		return 0, 0, err
+		return took, err
 	}
 	defer func() { err = errors.Join(err, t.remove()) }()
 	if err := t.start(ctx); err != nil {
-		return 0, 0, err
-	}
-	if balanced {
-		address, err := balance(ctx, t.servers)
-		if err != nil {
-			return 0, 0, err
-		}
-		t.servers[0].entrances = []string{address}
+		return took, err
 	}
 	api, err := client.New(client.Config{Server: t.servers[2].url, Token: t.token})
 	if err != nil {
-		return 0, 0, err
+		return took, err
 	}
-	stop, err := t.servers[0].simulate(ctx, api, hostNames(*failoverHosts))
+	all := hostBatch{Names: hostNames(hosts)}
+	if all.invitation, err = invite(ctx, api, t.servers...); err != nil {
+		return took, err
+	}
+	if fault.balanced {
+		for _, s := range t.servers {
+			all.Balanced = append(all.Balanced, s.url)
+		}
+	}
+	stop, err := startBatches(ctx, all)
 	defer stop()
 	if err != nil {
-		return 0, 0, err
+		return took, err
 	}
 
+	ctx, cancel := context.WithTimeout(ctx, hopeless)
+	defer cancel()
+	if took, err = t.recoverFrom(ctx, api, fault); err != nil {
+		return took, err
+	}
+	for settled := time.Now(); time.Since(settled) < steadyTime; time.Sleep(failoverPoll) {
+		if offline, err := countOffline(ctx, api); err != nil || offline > 0 {
+			return took, cmp.Or(err, fmt.Errorf("%d agents have left again", offline))
+		}
+	}
+	return took, nil
+}
+
+func (t *trio) recoverFrom(ctx context.Context, api *client.Client, fault fault) (took recovery, err error) {
+	before := make([]time.Duration, len(t.servers))
+	for i, s := range t.servers {
+		if before[i], err = s.cpuTime(); err != nil {
+			return took, err
+		}
+	}
 	began := time.Now()
-	if err := cause(t); err != nil {
-		return 0, 0, err
+	if err := fault.cause(t); err != nil {
+		return took, err
 	}
 	// The old coordinator may answer for a moment yet, so the logs say when there is another.
+	successor := -1
+	for ; successor < 0 && ctx.Err() == nil; time.Sleep(failoverPoll) {
+		successor = slices.IndexFunc(t.servers, func(s *server) bool { return s.logged(laterTermLine) != "" })
+	}
 	for ; ctx.Err() == nil; time.Sleep(failoverPoll) {
-		if !slices.ContainsFunc(t.servers, func(s *server) bool { return s.logged(laterTermLine) != "" }) {
-			continue
-		}
-		offline, err := api.FindHosts(ctx, client.Filter{Attention: true, Limit: 1})
+		offline, err := countOffline(ctx, api)
 		if err != nil {
-			return 0, 0, err
-		} else if answered == 0 {
-			answered = time.Since(began)
+			return took, err
 		}
-		if offline.Total == 0 {
-			return answered, time.Since(began), nil
+		took.connected = time.Since(began)
+		if took.answered = cmp.Or(took.answered, took.connected); offline == 0 {
+			took.busy, err = t.servers[successor].cpuTime()
+			took.busy -= before[successor]
+			return took, err
 		}
 	}
-	return 0, 0, ctx.Err()
+	return took, ctx.Err()
+}
+
+func countOffline(ctx context.Context, api *client.Client) (int, error) {
+	offline, err := api.FindHosts(ctx, client.Filter{Attention: true, Limit: 1})
+	return offline.Total, err
 }
 
 var laterTermLine = regexp.MustCompile(`msg="this server coordinates" epoch=([2-9])`)
@@ -125,7 +176,6 @@ func (t *trio) start(ctx context.Context) (err error) {
 		if _, err := s.restart(ctx); err != nil {
 			return err
 		}
-		t.servers[0].entrances = append(t.servers[0].entrances, s.logged(agentsLine))
 	}
 	api, err := client.New(client.Config{Server: t.servers[0].url})
 	if err != nil {
@@ -148,13 +198,4 @@ func (t *trio) remove() (err error) {
 		err = errors.Join(err, os.RemoveAll(s.dir))
 	}
 	return errors.Join(err, t.postgres.Stop())
-}
-
-// serversFor has each simulated host begin at another server.
-func (s *server) serversFor(host int, own string) []string {
-	if len(s.entrances) == 0 {
-		return []string{own}
-	}
-	first := host % len(s.entrances)
-	return slices.Concat(s.entrances[first:], s.entrances[:first])
 }

@@ -41,6 +41,12 @@ var suites = map[string][]benchmark{
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) == 2 && os.Args[1] == batchCommand {
+		if err := runBatch(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	rounds := flag.Int("rounds", 3, "how often to take each figure")
 	flag.Usage = func() {
 		log.Print("usage: bench [-rounds N] [store | deploy | config | racks | listeners | console | scale | failover]")

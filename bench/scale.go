@@ -27,7 +27,7 @@ const (
 // hopeless ends a wait whose target is long missed.
 const hopeless = 5 * time.Minute
 
-var scaleSizes = flag.String("sizes", "100,1000,10000", "the numbers of hosts that the suite scale simulates")
+var fleetSizes = flag.String("sizes", "100,1000,10000", "the numbers of hosts that the suites scale and failover simulate")
 
 var lostAgentLine = regexp.MustCompile(`msg="agent disconnected" .*reason=(.*)`)
 
@@ -55,13 +55,19 @@ type site struct {
 
 // benchScale takes each figure once, whatever the rounds: one pass over 10,000 hosts takes minutes.
 func benchScale(ctx context.Context, _ int, out *report) error {
-	for size := range strings.SplitSeq(*scaleSizes, ",") {
+	return forEachSize(func(count int) error {
+		out.heading("%d simulated hosts, each with a DataNode and a NodeManager (taken once)", count)
+		return withServer(ctx, func(s *server) error { return measureSite(ctx, s, hostNames(count), out) })
+	})
+}
+
+func forEachSize(measure func(hosts int) error) error {
+	for size := range strings.SplitSeq(*fleetSizes, ",") {
 		count, err := strconv.Atoi(size)
 		if err != nil || count < 3 {
 			return fmt.Errorf("-sizes must list numbers of at least 3, and has %q", size)
 		}
-		out.heading("%d simulated hosts, each with a DataNode and a NodeManager (taken once)", count)
-		if err := withServer(ctx, func(s *server) error { return measureSite(ctx, s, hostNames(count), out) }); err != nil {
+		if err := measure(count); err != nil {
 			return fmt.Errorf("with %d hosts: %w", count, err)
 		}
 	}

@@ -39,11 +39,11 @@ type server struct {
 	exited        chan struct{}
 	// listen and agentListen are the addresses of the next start.
 	listen, agentListen string
-	// flags are added to its command line. With entrances, simulated hosts dial those addresses.
-	flags, entrances []string
-	firstStart       time.Duration
-	agents           []*exec.Cmd
-	simulated        []*simulatedHost
+	// flags are added to its command line.
+	flags      []string
+	firstStart time.Duration
+	agents     []*exec.Cmd
+	simulated  []*simulatedHost
 }
 
 // withServer calls work with a new server, and then removes it.
@@ -160,6 +160,14 @@ func (s *server) resident() (int64, error) {
 		return 0, fmt.Errorf("cannot read the server's memory: %w", err)
 	}
 	return int64(memory.RSS), nil
+}
+
+func (s *server) cpuTime() (time.Duration, error) {
+	spent, err := (&process.Process{Pid: int32(s.command.Process.Pid)}).Times()
+	if err != nil {
+		return 0, fmt.Errorf("cannot read the server's CPU time: %w", err)
+	}
+	return time.Duration((spent.User + spent.System) * float64(time.Second)), nil
 }
 
 // extraMemory returns how far the resident memory rises, at its peak, during some work.

@@ -56,16 +56,42 @@ func siteFile(names []string) string {
 	return file + "services:\n  zookeeper: {software: {version: simulated, path: /opt/zookeeper}}\n  hdfs: {software: &hadoop {version: simulated, path: /opt/hadoop}}\n  yarn: {software: *hadoop}\n"
 }
 
+// invitation is what simulated hosts need to join.
+type invitation struct {
+	Entrances  []string
+	Token, Dir string
+}
+
+func invite(ctx context.Context, api *client.Client, servers ...*server) (invitation, error) {
+	token, err := api.CreateToken(ctx, client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: int64(time.Hour.Seconds())})
+	inv := invitation{Token: token.Secret, Dir: filepath.Join(servers[0].dir, "simulated")}
+	for _, s := range servers {
+		inv.Entrances = append(inv.Entrances, s.logged(agentsLine))
+	}
+	return inv, err
+}
+
+// serversFor has each host begin at another server.
+func (inv invitation) serversFor(host int) []string {
+	first := host % len(inv.Entrances)
+	return slices.Concat(inv.Entrances[first:], inv.Entrances[:first])
+}
+
 // simulate returns once all the hosts are connected. They stay so until stop.
 func (s *server) simulate(ctx context.Context, api *client.Client, names []string) (stop func(), err error) {
+	inv, err := invite(ctx, api, s)
+	if err != nil {
+		return func() {}, err
+	}
+	s.simulated, stop, err = inv.simulate(ctx, names)
+	return stop, err
+}
+
+func (inv invitation) simulate(ctx context.Context, names []string) (simulated []*simulatedHost, stop func(), err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var hosts sync.WaitGroup
 	stop = func() { cancel(nil); hosts.Wait() }
-	token, err := api.CreateToken(ctx, client.TokenRequest{Kind: client.TokenJoin, TTLSeconds: int64(time.Hour.Seconds())})
-	if err != nil {
-		return stop, err
-	}
-	address, turns := s.logged(agentsLine), make(chan struct{}, joinsAtOnce)
+	turns := make(chan struct{}, joinsAtOnce)
 	take := func() bool {
 		select {
 		case turns <- struct{}{}:
@@ -74,18 +100,18 @@ func (s *server) simulate(ctx context.Context, api *client.Client, names []strin
 		return ctx.Err() == nil
 	}
 	for i := 0; i < len(names) && take(); i++ {
-		dir, ip := filepath.Join(s.dir, "simulated", names[i]), fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255)
+		dir, ip := filepath.Join(inv.Dir, names[i]), fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255)
 		host := &simulatedHost{configured: map[render.Ref]*render.Instance{}, statuses: map[render.Ref]wire.InstanceStatus{}, facts: wire.Facts{
 			Address: ip, IP: ip, CanonicalName: ip, OS: "linux", Arch: "amd64", CPUs: 32, MemoryMB: 128 << 10, DataDir: "/var/lib/howdah", Root: true,
 			Java: []wire.Java{{Home: "/usr/lib/jvm/17", Major: 17}},
 		}}
-		s.simulated = append(s.simulated, host)
+		simulated = append(simulated, host)
 		connected := sync.OnceFunc(func() { <-turns })
 		hosts.Go(func() {
 			err := os.MkdirAll(dir, 0o700)
 			var own *link.Link
 			if err == nil {
-				own, err = link.New(link.Config{Servers: s.serversFor(i, address), Token: token.Secret, Name: names[i], StateDir: dir, Log: slog.New(slog.DiscardHandler)})
+				own, err = link.New(link.Config{Servers: inv.serversFor(i), Token: inv.Token, Name: names[i], StateDir: dir, Log: slog.New(slog.DiscardHandler)})
 			}
 			if err == nil {
 				err = own.Keep(ctx, func(stream *link.Stream) error { host.serve(stream, connected); return nil })
@@ -96,7 +122,7 @@ func (s *server) simulate(ctx context.Context, api *client.Client, names []strin
 	for range joinsAtOnce {
 		take()
 	}
-	return stop, context.Cause(ctx)
+	return simulated, stop, context.Cause(ctx)
 }
 
 func (h *simulatedHost) report() *wire.Report {
