@@ -49,7 +49,9 @@ type Link struct {
 	pause      *backoff.ExponentialBackOff
 	next       int
 	complained map[string]time.Time
-	renewAt    time.Time
+	// announced is when the log last said that there is a connection, unless it has since said that there is none.
+	announced time.Time
+	renewAt   time.Time
 	// balanced means that the only address may lead to several servers, and doubted is when it was last tried for another.
 	balanced bool
 	doubted  time.Time
@@ -137,7 +139,6 @@ func (l *Link) Keep(ctx context.Context, serve func(*Stream) error) error {
 
 func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) error {
 	defer func() { l.client.CloseIdleConnections() }()
-	var announced time.Time
 	var successor *Stream
 	for {
 		stream := successor
@@ -160,8 +161,8 @@ func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) err
 		server := stream.server
 		// Streams that end as soon as they begin are not worth a line each.
 		began := time.Now()
-		if began.Sub(announced) > complainEvery {
-			announced = began
+		if began.Sub(l.announced) > complainEvery {
+			l.announced = began
 			l.config.Log.Info("connected", "server", server, "name", l.name)
 		}
 		var err error
@@ -171,7 +172,6 @@ func (l *Link) stayConnected(ctx context.Context, serve func(*Stream) error) err
 		if time.Since(began) > steadyAfter {
 			l.pause.Reset()
 			clear(l.complained)
-			announced = time.Time{}
 		}
 		l.client.CloseIdleConnections()
 		if err := l.retreat(ctx, server, fmt.Errorf("lost the connection to %s: %w", server, context.Cause(stream.ctx))); err != nil {
@@ -212,7 +212,7 @@ func (l *Link) persevere(ctx context.Context, try func(server string) error) err
 // retreat notes a failure, turns to the next server, and pauses.
 func (l *Link) retreat(ctx context.Context, server string, failure error) error {
 	if ctx.Err() == nil && time.Since(l.complained[server]) > complainEvery {
-		l.complained[server] = time.Now()
+		l.complained[server], l.announced = time.Now(), time.Time{}
 		l.config.Log.Warn("no connection to the server; trying on", "error", failure)
 	}
 	l.next = (l.next + 1) % len(l.config.Servers)
