@@ -22,6 +22,8 @@ const hostsInBatch = 1000
 type hostBatch struct {
 	invitation
 	Names []string
+	// First is the number of hosts in earlier batches.
+	First int
 	// Balanced has the hosts go through a balancer of their own, which checks the servers at these URLs.
 	Balanced []string
 }
@@ -60,6 +62,7 @@ func startBatches(ctx context.Context, all hostBatch) (stop func(), err error) {
 		if err != nil {
 			return stop, fmt.Errorf("the hosts from %s on did not connect: %w", part.Names[0], err)
 		}
+		part.First += len(part.Names)
 	}
 	return stop, nil
 }
@@ -81,7 +84,7 @@ func runBatch() error {
 	}
 	joining := time.AfterFunc(hopeless, cancel)
 	go func() { _, _ = io.Copy(io.Discard, os.Stdin); cancel() }()
-	_, stop, err := c.simulate(ctx, c.Names)
+	_, stop, err := c.simulate(ctx, c.Names, c.First)
 	defer stop()
 	if joining.Stop(); err != nil {
 		return err

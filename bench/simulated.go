@@ -83,11 +83,12 @@ func (s *server) simulate(ctx context.Context, api *client.Client, names []strin
 	if err != nil {
 		return func() {}, err
 	}
-	s.simulated, stop, err = inv.simulate(ctx, names)
+	s.simulated, stop, err = inv.simulate(ctx, names, 0)
 	return stop, err
 }
 
-func (inv invitation) simulate(ctx context.Context, names []string) (simulated []*simulatedHost, stop func(), err error) {
+// simulate numbers the hosts' addresses from first.
+func (inv invitation) simulate(ctx context.Context, names []string, first int) (simulated []*simulatedHost, stop func(), err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	var hosts sync.WaitGroup
 	stop = func() { cancel(nil); hosts.Wait() }
@@ -100,7 +101,8 @@ func (inv invitation) simulate(ctx context.Context, names []string) (simulated [
 		return ctx.Err() == nil
 	}
 	for i := 0; i < len(names) && take(); i++ {
-		dir, ip := filepath.Join(inv.Dir, names[i]), fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255)
+		number := first + i
+		dir, ip := filepath.Join(inv.Dir, names[i]), fmt.Sprintf("10.%d.%d.%d", number>>16, number>>8&255, number&255)
 		host := &simulatedHost{configured: map[render.Ref]*render.Instance{}, statuses: map[render.Ref]wire.InstanceStatus{}, facts: wire.Facts{
 			Address: ip, IP: ip, CanonicalName: ip, OS: "linux", Arch: "amd64", CPUs: 32, MemoryMB: 128 << 10, DataDir: "/var/lib/howdah", Root: true,
 			Java: []wire.Java{{Home: "/usr/lib/jvm/17", Major: 17}},
