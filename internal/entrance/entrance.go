@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// holdTime is how long a request or a connection waits for a coordinator.
+	// holdTime is how long a request waits for a coordinator, and an agent once it has its turn.
 	holdTime = 15 * time.Second
 	// retryPause spaces out the attempts at a coordinator that does not answer.
 	retryPause = 500 * time.Millisecond
@@ -52,7 +52,7 @@ type route struct {
 
 // New returns an entrance that knows no coordinator yet.
 func New(ca *auth.CA, log *slog.Logger) *Entrance {
-	e := &Entrance{log: log, peers: newPeers(ca), relaying: turnstile.New(relayTurns), current: &route{}}
+	e := &Entrance{log: log, peers: newPeers(ca), relaying: turnstile.New(relayTurns, log), current: &route{}}
 	e.current.ctx, e.current.replace = context.WithCancel(context.Background())
 	return e
 }

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,7 @@ import (
 	"howdah.dev/howdah/internal/auth"
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/limit"
+	"howdah.dev/howdah/internal/turnstile"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -87,6 +89,8 @@ type Fleet struct {
 	timing   timing
 	// refusedJoins goes by address, and renewals by host.
 	refusedJoins, renewals *limit.Rate
+	// handshakes has a turn for each core, since a turn is all computing.
+	handshakes *turnstile.Turnstile
 
 	// serving lasts as long as Serve, which waits for the streams.
 	serving context.Context
@@ -128,6 +132,7 @@ func New(ctx context.Context, d *db.DB, a *auth.Service, s Software, log *slog.L
 		},
 		refusedJoins: limit.NewRate(1, 1000, "too many joins from this address have been refused"),
 		renewals:     limit.NewRate(1.0/60, 10, "this host has asked for too many certificates"),
+		handshakes:   turnstile.New(runtime.GOMAXPROCS(0), log),
 		members:      members,
 		grace:        newGrace(),
 		unsaved:      map[*member]struct{}{},

@@ -7,11 +7,9 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"runtime"
 	"sync"
 	"time"
 
-	"howdah.dev/howdah/internal/turnstile"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -62,8 +60,7 @@ func (f *Fleet) Serve(ctx context.Context, l net.Listener) error {
 		<-serving.Done()
 		_ = server.Close() // can only fail to close a listener that is already broken
 	})
-	// A turn is all computing, so more of them than cores would gain nothing.
-	err := server.Serve(tls.NewListener(turnstile.New(runtime.GOMAXPROCS(0)).Listener(l), f.tlsConfig()))
+	err := server.Serve(tls.NewListener(f.handshakes.Listener(l), f.tlsConfig()))
 	stop()
 	background.Wait()
 

@@ -1,15 +1,21 @@
 package fleet
 
 import (
+	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"howdah.dev/howdah/internal/db"
 	"howdah.dev/howdah/internal/digest"
 	"howdah.dev/howdah/internal/render"
+	"howdah.dev/howdah/internal/turnstile"
 	"howdah.dev/howdah/internal/wire"
 )
 
@@ -67,4 +73,37 @@ func TestADownloadWaitsForItsTaskToBeSentAgain(t *testing.T) {
 		s.start(s.ctx, "w1", wire.Task{Configure: &render.Instance{Files: []render.File{{Digest: name}}}}, time.Hour)
 	}()
 	a.get(wire.PathFiles+name).want(200, "content")
+}
+
+func TestAHandshakeWaitsForItsTurnAndAStreamDoesNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := serveInMemory(t)
+		early, late := s.joined("early").connect(), s.joined("late")
+		defer early.drop()
+		var holders []*turnstile.Conn
+		for range runtime.GOMAXPROCS(0) {
+			holder := s.handshakes.Guard(nil, []byte("\x16\x03\x01\x00\x04\x01\x00\x00\x00"))
+			check(t, holder.Wait())
+			holders = append(holders, holder)
+		}
+		const held = 5 * time.Second
+		time.AfterFunc(held, holders[0].Leave)
+		began := time.Now()
+		early.roundTrip()
+		equal(t, 0, time.Since(began))
+		defer late.connect().drop()
+		equal(t, held, time.Since(began).Round(time.Second))
+	})
+}
+
+func TestPlainHTTPIsToldWhatIsWrong(t *testing.T) {
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", serve(t).address)
+	check(t, err)
+	defer func() { _ = conn.Close() }()
+	_, err = io.WriteString(conn, "GET / HTTP/1.1\r\nHost: howdah\r\n\r\n")
+	check(t, err)
+	answer, err := io.ReadAll(conn)
+	if err != nil || !strings.Contains(string(answer), "HTTP request to an HTTPS server") {
+		t.Errorf("got %q, and %v", answer, err)
+	}
 }

@@ -16,6 +16,9 @@ const (
 	largestRecord   = 1 << 14
 )
 
+// leastRead takes a whole hello, and a whole request of plain HTTP, whose refusal would otherwise end in a reset.
+const leastRead = 2 << 10
+
 // Conn waits for its turn at its first Read, and gives that up at its first Write or at Close.
 // It can have one reader at a time.
 type Conn struct {
@@ -37,7 +40,7 @@ type readAhead struct {
 }
 
 // Wait returns at the connection's turn. It fails if the client hangs up first, the connection is closed,
-// or its read deadline passes. What does not begin as an agent would has no turn, and is left for TLS to judge.
+// or its read deadline passes.
 func (c *Conn) Wait() error {
 	if !c.waited {
 		c.waited = true
@@ -69,8 +72,9 @@ func (c *Conn) fill(size int) error {
 	if had >= size {
 		return nil
 	}
-	c.unread = slices.Grow(c.unread, size-had)[:size]
-	_, err := io.ReadFull(c.Conn, c.unread[had:])
+	buffer := slices.Grow(c.unread, max(size, leastRead)-had)
+	n, err := io.ReadAtLeast(c.Conn, buffer[had:cap(buffer)], size-had)
+	c.unread = buffer[:had+n]
 	return err
 }
 
@@ -84,7 +88,7 @@ func (c *Conn) takeTurn() error {
 	}
 	defer t.waiting.Add(-1)
 	if t.waiting.Add(1) > t.maxWaiting {
-		return ErrFull
+		return t.turnAway()
 	}
 	ahead := make(chan readAhead, 1)
 	go func() {

@@ -3,9 +3,12 @@ package turnstile
 import (
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -27,7 +30,8 @@ func must[T any](value T, err error) T {
 // door is a server that notes who has got through, and answers nobody until it is told to.
 type door struct {
 	*Turnstile
-	t *testing.T
+	t   *testing.T
+	log strings.Builder
 
 	mu      sync.Mutex
 	through []string
@@ -41,7 +45,11 @@ type visitor struct {
 }
 
 func inBubble(t *testing.T, turns int, test func(*door)) {
-	synctest.Test(t, func(t *testing.T) { test(&door{Turnstile: New(turns), t: t}) })
+	synctest.Test(t, func(t *testing.T) {
+		d := &door{t: t}
+		d.Turnstile = New(turns, slog.New(slog.NewTextHandler(&d.log, nil)))
+		test(d)
+	})
 }
 
 func (d *door) visit(name, says string) *visitor {
@@ -171,7 +179,13 @@ func TestOnlySoManyWait(t *testing.T) {
 	inBubble(t, 1, func(d *door) {
 		d.maxWaiting = 1
 		first, second := d.visit("first", hello), d.visit("second", hello)
-		d.visit("one too many", hello).wantRefusal(d.t, ErrFull)
+		for _, pause := range []time.Duration{0, 0, 0, time.Minute} {
+			time.Sleep(pause)
+			d.visit("one too many", hello).wantRefusal(d.t, ErrFull)
+		}
+		if got := regexp.MustCompile(`warning=\d+`).FindAllString(d.log.String(), -1); !slices.Equal(got, []string{"warning=1", "warning=3"}) {
+			d.t.Errorf("the log has %q", d.log.String())
+		}
 		first.answer()
 		d.want("first", "second")
 		d.visit("third", hello)
