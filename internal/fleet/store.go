@@ -126,21 +126,20 @@ func (f *Fleet) saveMembers(ctx context.Context, members []*member) error {
 	defer cancel()
 
 	hosts := f.takeUnsaved(members)
-	err := f.db.InTx(ctx, func(tx db.Querier) error {
-		for _, host := range hosts {
-			encoded, err := json.Marshal(observed{host.Version, host.Facts, host.Instances})
-			if err != nil { // trying again cannot help, and must not hold up the others
-				f.log.Warn("cannot save what a host reported", "host", host.Name, "error", err)
-				continue
-			}
-			lastSeen := sql.NullInt64{Int64: host.LastSeen.UnixMilli(), Valid: !host.LastSeen.IsZero()}
-			_, err = tx.ExecContext(ctx, `UPDATE hosts SET last_seen = $2, observed = $3 WHERE name = $1`,
-				host.Name, lastSeen, string(encoded))
-			if err != nil {
-				return err
-			}
+	var rows [][]any
+	for _, host := range hosts {
+		encoded, err := json.Marshal(observed{host.Version, host.Facts, host.Instances})
+		if err != nil { // trying again cannot help, and must not hold up the others
+			f.log.Warn("cannot save what a host reported", "host", host.Name, "error", err)
+			continue
 		}
-		return nil
+		lastSeen := sql.NullInt64{Int64: host.LastSeen.UnixMilli(), Valid: !host.LastSeen.IsZero()}
+		rows = append(rows, []any{host.Name, revoked, host.JoinedAt.UnixMilli(), lastSeen, string(encoded)})
+	}
+	// Every member has its row. An upsert is how both databases update many at once, which a handover waits for.
+	err := f.db.InTx(ctx, func(tx db.Querier) error {
+		return db.InsertRows(ctx, tx, `INSERT INTO hosts (name, key_digest, joined_at, last_seen, observed) VALUES %s
+			ON CONFLICT (name) DO UPDATE SET last_seen = excluded.last_seen, observed = excluded.observed`, rows)
 	})
 	if err != nil {
 		f.mu.Lock()
