@@ -191,11 +191,11 @@ func (s *site) comeBack(ctx context.Context) error {
 		return err
 	}
 	for ; time.Since(began) < hopeless; time.Sleep(250 * time.Millisecond) {
-		offline, err := s.api.FindHosts(ctx, client.Filter{Attention: true, Limit: 1})
+		offline, err := countOffline(ctx, s.api)
 		if err != nil {
 			return err
 		}
-		if offline.Total == 0 {
+		if offline == 0 {
 			break
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
-
-	"howdah.dev/howdah/client"
 )
 
 const (
@@ -38,9 +36,9 @@ func (s *site) rest(ctx context.Context, when string) error {
 	if err != nil {
 		return err
 	}
-	offline, err := s.api.FindHosts(ctx, client.Filter{Attention: true, Limit: 1})
-	if err != nil || offline.Total > 0 {
-		return errors.Join(err, fmt.Errorf("%d agents are not connected", offline.Total))
+	offline, err := countOffline(ctx, s.api)
+	if err != nil || offline > 0 {
+		return errors.Join(err, fmt.Errorf("%d agents are not connected", offline))
 	}
 	s.out.gate("memory at rest, "+when, inMebibytes, mebibytes(resident), mostResident)
 	s.out.note("  its peak until then", inMebibytes, mebibytes(peak))

@@ -43,6 +43,16 @@ func open(t *testing.T, ca *auth.CA) (*Entrance, net.Addr) {
 	return e, listener.Addr()
 }
 
+// openPair returns the term of a coordinator that echoes, and a server that passes to it.
+func openPair(t *testing.T) (*Term, *Entrance, net.Addr) {
+	ca := newCA(t)
+	coordinator, address := open(t, ca)
+	front, frontAddress := open(t, ca)
+	term := coordinator.Coordinate(t.Context(), 1, http.HandlerFunc(echo), certain, address)
+	front.Forward(1, address.String())
+	return term, front, frontAddress
+}
+
 func certain() error { return nil }
 
 func echo(w http.ResponseWriter, r *http.Request) {
@@ -57,11 +67,7 @@ func ask(e *Entrance, method, body string) *httptest.ResponseRecorder {
 }
 
 func TestTheCoordinatorSeesTheRealClient(t *testing.T) {
-	ca := newCA(t)
-	coordinator, address := open(t, ca)
-	front, frontAddress := open(t, ca)
-	term := coordinator.Coordinate(t.Context(), 1, http.HandlerFunc(echo), certain, address)
-	front.Forward(1, address.String())
+	term, front, frontAddress := openPair(t)
 	if got := ask(front, http.MethodPost, "text").Body.String(); got != "192.0.2.1:1234 howdah.test true text" {
 		t.Errorf("the coordinator saw %q", got)
 	}
@@ -129,11 +135,7 @@ func TestAHostIsNoServer(t *testing.T) {
 const hello = "\x16\x03\x01\x00\x04\x01\x00\x00\x00"
 
 func TestACrowdOfAgentsWaitsAtTheServerThatItCameTo(t *testing.T) {
-	ca := newCA(t)
-	coordinator, address := open(t, ca)
-	front, frontAddress := open(t, ca)
-	term := coordinator.Coordinate(t.Context(), 1, http.HandlerFunc(echo), certain, address)
-	front.Forward(1, address.String())
+	term, front, frontAddress := openPair(t)
 	arrivals := make(chan net.Conn, 2*relayTurns)
 	go func() {
 		for arrived, err := term.Agents().Accept(); err == nil; arrived, err = term.Agents().Accept() {

@@ -58,8 +58,13 @@ func serveOn(t *testing.T, database *db.DB, adjust ...func(*timing)) *server {
 // serveInMemory is for the clock of synctest, which a socket would hold up.
 func serveInMemory(t *testing.T) *server {
 	t.Helper()
+	return serveInMemoryOn(t, dbtest.Open(t, filepath.Join(t.TempDir(), "howdah.db")))
+}
+
+func serveInMemoryOn(t *testing.T, database *db.DB) *server {
+	t.Helper()
 	listener := wiretest.Listen(64 << 10)
-	s := serveAt(t, dbtest.Open(t, filepath.Join(t.TempDir(), "howdah.db")), listener, time.Hour)
+	s := serveAt(t, database, listener, time.Hour)
 	s.dial = listener.Dial
 	return s
 }

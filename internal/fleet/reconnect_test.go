@@ -8,25 +8,18 @@ import (
 	"time"
 
 	"howdah.dev/howdah/internal/db/dbtest"
-	"howdah.dev/howdah/internal/wire/wiretest"
 )
 
 // restarted returns a server that has just started, and the agents that its predecessor had.
 func restarted(t *testing.T, hosts int) (s *server, agents []*agent) {
 	database := dbtest.Open(t, filepath.Join(t.TempDir(), "howdah.db"))
-	start := func() *server {
-		listener := wiretest.Listen(64 << 10)
-		s := serveAt(t, database, listener, time.Hour)
-		s.dial = listener.Dial
-		return s
-	}
-	s = start()
+	s = serveInMemoryOn(t, database)
 	for i := range hosts {
 		agents = append(agents, s.joined(fmt.Sprint("w", i)))
 		agents[i].connect().drop()
 	}
 	s.stop()
-	s = start()
+	s = serveInMemoryOn(t, database)
 	for _, a := range agents {
 		a.server = s
 	}
